@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ctmeso.options import Reading, Workers, expand_options
+from ctmeso.options import Reading, Workers, with_reading, with_settings
 from ctmeso.settings import Settings
 from mixdata.commands import JsonFlag, make_app, progress, run_app, to_json, warn
 from mixdata.errors import InputError
@@ -40,7 +40,8 @@ def _curve(answer: dict[str, Any]) -> str:
 
 
 @app.command()
-@expand_options
+@with_settings
+@with_reading
 def analyze(
     scans: Annotated[list[Path], Argument(metavar="SCAN...", help=SCAN_HELP)],
     reading: Reading,
@@ -100,7 +101,8 @@ def analyze(
 
 
 @app.command()
-@expand_options
+@with_settings
+@with_reading
 def gradation(
     path: Annotated[Path, Argument(metavar="SCAN", help=SCAN_HELP)],
     reading: Reading,
@@ -181,7 +183,7 @@ def _estimate(label: str, value: float, interval: list[float]) -> str:
 
 
 @app.command()
-@expand_options
+@with_reading
 def predict(
     model_path: Annotated[Path, Argument(metavar="MODEL.json")],
     reading: Reading,

@@ -1,15 +1,13 @@
 """The command options that say how to read and segment a scan."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from ctmeso.settings import Settings
+from mixdata.option_groups import option_group, options_of
 
 if TYPE_CHECKING:
     from ctmeso.scans.scan import Scan
@@ -70,26 +68,5 @@ _SETTINGS = {
 }
 
 
-def expand_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `Reading` and `Settings` parameters into one option for each of their fields."""
-    own = inspect.signature(command).parameters
-    groups = {name: own[name].annotation for name in own if own[name].annotation in (Reading, Settings)}
-    parameters = [parameter for name, parameter in own.items() if name not in groups]
-    for group in groups.values():
-        for name, field in inspect.signature(group).parameters.items():
-            annotation = (
-                Annotated[field.annotation, _SETTINGS[name]] if group is Settings else field.annotation
-            )
-            parameters.append(field.replace(annotation=annotation, kind=field.KEYWORD_ONLY))
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        built = {
-            name: group(**{field: values.pop(field) for field in inspect.signature(group).parameters})
-            for name, group in groups.items()
-        }
-        command(**values, **built)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_reading = option_group("reading", Reading, options_of(Reading))
+with_settings = option_group("settings", Settings, options_of(Settings, _SETTINGS))

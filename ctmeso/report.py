@@ -1,7 +1,7 @@
 """The self-contained HTML report of one specimen."""
 
 import base64
-import tempfile
+import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from ctmeso.measure.objects import GRADE_NAMES
 from ctmeso.measure.slices import SliceResult
 from ctmeso.scans.scan import Scan
 from ctmeso.settings import AGGREGATE, OUTSIDE, VOID
-from mixdata.charts import saved_figure
+from mixdata.charts import plain_figure
 from mixdata.files import StrPath, write_text
 
 if TYPE_CHECKING:
@@ -183,13 +183,12 @@ def _charts(analysis: Analysis) -> dict[str, str]:
     if summary["aggregate_ratio"] > 0:
         drawings["Stone sizes in section"] = partial(_grades, analysis=analysis)
     charts = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "chart.svg"
-        for title, drawing in drawings.items():
-            with saved_figure(path, (4.6, 2.9)) as figure:
-                drawing(axes := figure.add_subplot())
-                axes.spines[["top", "right"]].set_visible(False)
-            charts[title] = _data_url("svg+xml", path.read_bytes())
+    for title, drawing in drawings.items():
+        with plain_figure((4.6, 2.9)) as figure:
+            drawing(axes := figure.add_subplot())
+            axes.spines[["top", "right"]].set_visible(False)
+            figure.savefig(picture := io.BytesIO(), format="svg")
+        charts[title] = _data_url("svg+xml", picture.getvalue())
     return charts
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from ctmeso.analysis import SUMMARY_FORMAT, Analysis, SliceSink, analyze
 from ctmeso.measure.objects import Columns
 from ctmeso.measure.slices import SliceResult
 from ctmeso.scans.scan import Scan
+from ctmeso.scans.tiff import tiff_stack
 from ctmeso.settings import Settings
 from mixdata.commands import to_json
 from mixdata.errors import InputError
-from mixdata.files import StrPath, atomic_path, write_text
+from mixdata.files import StrPath, all_or_none, atomic_path, write_text
 from mixdata.tables import format_rows, write_table
 
 SUMMARY = "summary.json"
@@ -41,28 +42,6 @@ class _ObjectTable:
     def add(self, prepared: tuple[list[str], str]) -> None:
         self.write(prepared[1] if self.started else format_rows([prepared[0]]) + prepared[1])
         self.started = True
-
-
-@contextmanager
-def tiff_stack(path: Path, pixel_mm: float, large: bool = False) -> Iterator[Callable[[np.ndarray], None]]:
-    """Write a compressed TIFF page by page, atomically."""
-    import tifffile
-
-    with atomic_path(path) as scratch, tifffile.TiffWriter(scratch, bigtiff=large) as tiff:
-
-        def append(page: np.ndarray) -> None:
-            tiff.write(
-                page,
-                photometric="minisblack",
-                compression="zlib",
-                compressionargs={"level": 1},
-                metadata=None,
-                resolution=(10 / pixel_mm,) * 2,
-                resolutionunit="CENTIMETER",
-                maxworkers=1,
-            )
-
-        yield append
 
 
 class _PhaseStack:
@@ -137,6 +116,7 @@ def finished_summary(
     return summary if summary.get("fingerprint") == _fingerprint(scan, settings, masks, report) else None
 
 
+@all_or_none()
 def save_analysis(
     scan: Scan,
     folder: StrPath,
@@ -173,9 +153,6 @@ def save_analysis(
         analysis = analyze(scan, settings, workers=workers, sinks=sinks, on_progress=on_progress)
         if masks:
             stack.pad_to(len(scan))
-        # The summary marks a finished folder: it goes first and returns last.
-        for name in (SUMMARY, *_OPTIONAL_FILES) if earlier else ():
-            (folder / name).unlink(missing_ok=True)
     parameters = analysis.summary["parameters"]
     by_parameter = {key: [item[key] for item in parameters.values()] for key in ("mean", "sd", "slices")}
     tables: dict[str, Any] = {
@@ -191,6 +168,9 @@ def save_analysis(
         write_report(folder / "report.html", analysis, previews)
     fingerprint = _fingerprint(scan, settings, masks, report)
     write_text(folder / SUMMARY, to_json(analysis.summary | {"fingerprint": fingerprint}, indent=1))
+    # The summary marks a finished folder, so the old one goes first and the new one appears last.
+    for name in (SUMMARY, *_OPTIONAL_FILES) if earlier else ():
+        (folder / name).unlink(missing_ok=True)
     return analysis
 
 

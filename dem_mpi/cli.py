@@ -18,6 +18,7 @@ from dem_mpi.settings import Settings
 from mixdata import Gradation
 from mixdata.commands import JsonFlag, make_app, run_app, to_json, warn
 from mixdata.errors import GranulabError, InputError
+from mixdata.files import check_outputs
 from mixdata.options import PassingOption, RetainedOption, SheetOption, SievesOption, gradation_from_options
 
 if TYPE_CHECKING:
@@ -191,6 +192,7 @@ def shapes(
     )
     if output:
         check_table_path(output)
+        check_outputs(output)
     study = dem_mpi.study_shapes(settings.shapes, gradation, settings, seed=seed, jobs=jobs, comm=comm)
     summary, rows = study.summary(), study.rows()
     if as_json:

@@ -25,7 +25,7 @@ from dem_mpi.settings import Settings
 from dem_mpi.specimen import Specimen, measure
 from mixdata import Gradation
 from mixdata.errors import GranulabError, InputError
-from mixdata.files import StrPath
+from mixdata.files import StrPath, check_outputs
 
 
 class NotConverged(GranulabError):
@@ -135,9 +135,9 @@ def compact(
         check_memory(recipe, team, team.size)
         if output is None:
             return compact_on(team, recipe, seed, watch)
-        from dem_mpi.output import prepare_folder, write_specimen
+        from dem_mpi.output import write_specimen
 
-        team.on_each(lambda: prepare_folder(Path(output)))
+        team.on_each(lambda: check_outputs(Path(output, "result.json")))
         identity = identity_of(recipe.settings, seed=seed, gradation=gradation.columns())
         checkpoint = Checkpoint(Path(output) / "checkpoint", identity, team)
         specimen = compact_on(team, recipe, seed, watch, checkpoint, checkpoint_seconds)

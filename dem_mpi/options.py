@@ -1,8 +1,7 @@
 """The settings as command options, declared once for all commands."""
 
-import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +9,7 @@ import typer
 
 from dem_mpi.settings import CALIBRATED_CLOSING_FRICTION, DEFAULT_PEBBLES, Settings
 from mixdata.errors import InputError
+from mixdata.option_groups import Command, option_group, options_of
 from mixdata.options import parse_numbers
 
 if TYPE_CHECKING:
@@ -46,14 +46,14 @@ JobsOption = Annotated[
 FinestOption = Annotated[
     float | None, typer.Option("--finest", metavar="MM", help="Leave out what is finer than this sieve.")
 ]
-MeshOption = Annotated[
+_MeshOption = Annotated[
     list[Path] | None, typer.Option("--mesh", help="Clumps fitted to this STL or OBJ stone; may be repeated.")
 ]
-ShapesOption = Annotated[
+_ShapesOption = Annotated[
     int | None, typer.Option("--shapes", help="Clumps of so many shapes from the library.")
 ]
-ShapeSeedOption = Annotated[int, typer.Option("--shape-seed", help="Decides the library's shapes.")]
-PebblesOption = Annotated[int, typer.Option("--pebbles", help="Spheres in a clump.")]
+_ShapeSeedOption = Annotated[int, typer.Option("--shape-seed", help="Decides the library's shapes.")]
+_PebblesOption = Annotated[int, typer.Option("--pebbles", help="Spheres in a clump.")]
 _SizesOption = Annotated[
     str | None, typer.Option("--sizes", metavar="LIST", help="Use only these sizes in mm, as of steel balls.")
 ]
@@ -73,42 +73,25 @@ def _shapes(count: int | None, meshes: list[Path] | None, seed: int, pebbles: in
         return team.on_first(fit)  # linear algebra may round differently on another node
 
 
-def with_settings(default_shapes: int | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _settings(
+    default_shapes: int | None,
+    /,
+    sizes: _SizesOption = None,
+    shapes: _ShapesOption = None,
+    mesh: _MeshOption = None,
+    shape_seed: _ShapeSeedOption = 0,
+    pebbles: _PebblesOption = DEFAULT_PEBBLES,
+    **numbers: Any,
+) -> Settings:
+    count = default_shapes if shapes is None and not mesh else shapes
+    if count is None and not mesh and (shape_seed, pebbles) != (0, DEFAULT_PEBBLES):
+        raise InputError("--pebbles and --shape-seed describe clumps; add --shapes or --mesh")
+    sizes_mm = tuple(parse_numbers(sizes, "--sizes")) if sizes else ()
+    return Settings(**numbers, sizes_mm=sizes_mm, shapes=_shapes(count, mesh, shape_seed, pebbles))
+
+
+def with_settings(default_shapes: int | None = None) -> Callable[[Command], Command]:
     """Replace a command's `settings` parameter by one option a setting."""
-    defaults = Settings()
-    options: dict[str, tuple[Any, Any]] = {}
-    for name, (flag, text) in _NUMBERS.items():
-        kind = int if name == "max_steps" else float | None
-        options[name] = Annotated[kind, typer.Option(flag, help=text)], getattr(defaults, name)
-    options |= {
-        "sizes": (_SizesOption, None),
-        "shapes": (ShapesOption, None),
-        "mesh": (MeshOption, None),
-        "shape_seed": (ShapeSeedOption, 0),
-        "pebbles": (PebblesOption, DEFAULT_PEBBLES),
-    }
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def run(**values: Any) -> None:
-            sizes, count, meshes, seed, pebbles = (
-                values.pop(name) for name in options if name not in _NUMBERS
-            )
-            count = default_shapes if count is None and not meshes else count
-            if count is None and not meshes and (seed, pebbles) != (0, DEFAULT_PEBBLES):
-                raise InputError("--pebbles and --shape-seed describe clumps; add --shapes or --mesh")
-            numbers = {name: values.pop(name) for name in _NUMBERS}
-            sizes_mm = tuple(parse_numbers(sizes, "--sizes")) if sizes else ()
-            shapes = _shapes(count, meshes, seed, pebbles)
-            command(settings=Settings(**numbers, sizes_mm=sizes_mm, shapes=shapes), **values)
-
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
-        added = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-            for name, (annotation, default) in options.items()
-        ]
-        run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
-        return run
-
-    return decorate
+    numbers = {name: typer.Option(flag, help=text) for name, (flag, text) in _NUMBERS.items()}
+    build = partial(_settings, default_shapes)
+    return option_group("settings", build, [*options_of(Settings, numbers), *options_of(build)])

@@ -1,8 +1,7 @@
 """Writing a specimen. Rank 0 writes what the ranks send it, a slice of ids at a time."""
 
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,18 +12,9 @@ from dem_mpi.parallel.team import Team
 from dem_mpi.picture import draw_specimen
 from dem_mpi.specimen import Specimen
 from mixdata.commands import to_json
-from mixdata.files import atomic_path
+from mixdata.files import all_or_none, atomic_path, write_text
 
 _SLICE_IDS = 4096
-
-
-def prepare_folder(folder: Path) -> None:
-    """Fail now, not after the run, if the results cannot be written."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(folder)) from None
 
 
 def _in_id_order(records: Array, team: Team, render: Callable[[Array], Any]) -> Iterator[Any]:
@@ -106,21 +96,27 @@ def _write_vtu(file: IO[bytes] | None, records: Array, team: Team) -> None:
 
 def write_specimen(specimen: Specimen, folder: Path, team: Team) -> None:
     """Write all of the specimen's files. None replaces an earlier one until all are complete."""
-    with ExitStack() as renames, ExitStack() as files:
 
-        def create(name: str) -> IO[bytes] | None:
-            if team.rank != 0:
-                return None
-            return files.enter_context(renames.enter_context(atomic_path(folder / name)).open("wb"))
+    @contextmanager
+    def created(name: str) -> Iterator[IO[bytes] | None]:
+        if team.rank != 0:
+            yield None
+            return
+        with atomic_path(folder / name) as scratch, scratch.open("wb") as file:
+            yield file
 
-        if result := create("result.json"):
-            result.write(to_json(specimen.summary(), indent=1).encode())
-        _write_csv(create("particles.csv"), specimen.particles, team)
-        _write_vtu(create("particles.vtu"), specimen.particles, team)
+    with all_or_none():
+        with created("particles.csv") as file:
+            _write_csv(file, specimen.particles, team)
+        with created("particles.vtu") as file:
+            _write_vtu(file, specimen.particles, team)
         if specimen.clumps is not None:
-            _write_csv(create("clumps.csv"), specimen.clumps, team)
-        picture = draw_specimen(specimen, team)
-        if (png := create("specimen.png")) and picture:
-            picture.save(png, "png", compress_level=3)
+            with created("clumps.csv") as file:
+                _write_csv(file, specimen.clumps, team)
+        if picture := draw_specimen(specimen, team):
+            with atomic_path(folder / "specimen.png") as scratch:
+                picture.save(scratch, compress_level=3)
+        if team.rank == 0:
+            write_text(folder / "result.json", to_json(specimen.summary(), indent=1))
     if team.rank == 0 and specimen.clumps is None:
         (folder / "clumps.csv").unlink(missing_ok=True)  # it would describe an earlier specimen

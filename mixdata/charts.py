@@ -34,12 +34,18 @@ def plain_text_style() -> dict[Any, Any]:
 
 
 @contextmanager
+def plain_figure(size_in: tuple[float, float]) -> Iterator[Figure]:
+    """A figure to draw and save within the block. Its labels are plain text and may be Chinese."""
+    with matplotlib.rc_context(plain_text_style()):
+        yield Figure(figsize=size_in, dpi=110, layout="constrained")
+
+
+@contextmanager
 def saved_figure(path: StrPath, size_in: tuple[float, float] = (6.4, 4.2)) -> Iterator[Figure]:
-    """Yield a figure that is then written to `path`. Its labels are plain text and may be Chinese."""
+    """Yield a `plain_figure` that is then written to `path`."""
     if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"{path}: name the picture .png, .svg or .pdf")
-    with matplotlib.rc_context(plain_text_style()):
-        figure = Figure(figsize=size_in, dpi=110, layout="constrained")
+    with plain_figure(size_in) as figure:
         yield figure
         with atomic_path(path) as scratch:
             figure.savefig(scratch)

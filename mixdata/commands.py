@@ -1,5 +1,7 @@
 """What the three commands share: error reporting, JSON output and progress."""
 
+import atexit
+import gc
 import io
 import json
 import math
@@ -11,6 +13,8 @@ from typing import Annotated, Any
 import typer
 
 from mixdata.errors import GranulabError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -42,6 +46,9 @@ def run_app(app: Callable[[], object]) -> None:
     """Run a command group, turning expected errors into one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the characters of a mix's name
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports and tables make millions of objects but few cycles, and at exit none needs collecting.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app()
     except Exception as error:

@@ -22,7 +22,7 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 def _cache_folder(sources: Path) -> Path:
     """A writable folder named after all files in `sources`, as numba misses edits to a callee's file."""
     digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted([Path(__file__), *sources.glob("*.py")]):
+    for source in sorted([Path(__file__), Path(__file__).with_name("lanes.py"), *sources.glob("*.py")]):
         digest.update(source.read_bytes())
     name = digest.hexdigest()[:16]
     folder = Path(numba.config.CACHE_DIR or user_cache_path("granulab")) / name
@@ -60,13 +60,13 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
 
 
-def kernel(function: Callable[..., Any], release_gil: bool = True) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile and cache a function that Python calls. On a cold cache one process compiles for all."""
     source = Path(function.__code__.co_filename)
     folder = _cache_folder(source.parent)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher = numba.njit(cache=True, nogil=release_gil, **OPTIONS)(function)
+        dispatcher = numba.njit(**{"cache": True, "nogil": True, **OPTIONS, **options})(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     # Before reading its cache numba imports all its implementations, and scipy. These kernels need none.
@@ -75,6 +75,8 @@ def kernel(function: Callable[..., Any], release_gil: bool = True) -> Any:
     load_or_compile = dispatcher.compile
 
     def compile_in_turn(signature: Any) -> Any:
+        if options.get("_nrt"):
+            numba.core.runtime.rtsys.initialize(dispatcher.targetctx)
         # numba's own key: the processor, and where the source lies and when it was written.
         target = dispatcher.targetctx.codegen().magic_tuple(), source.stat().st_mtime
         key = hashlib.sha256(f"{dispatcher.stats.cache_path}{signature}{target}".encode()).hexdigest()[:16]
@@ -88,3 +90,8 @@ def kernel(function: Callable[..., Any], release_gil: bool = True) -> Any:
 
     dispatcher.compile = compile_in_turn
     return dispatcher
+
+
+def allocating_kernel(function: Callable[..., Any], **options: Any) -> Any:
+    """A `kernel` that may make arrays."""
+    return kernel(function, _nrt=True, **options)

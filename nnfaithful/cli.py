@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mixdata.commands import JsonFlag, make_app, run_app, to_json, warn
+from mixdata.files import check_outputs
 from mixdata.options import SheetOption
 from nnfaithful.octave.commands import app as octave_app
 from nnfaithful.porosity.commands import app as porosity_app
@@ -52,6 +53,7 @@ def predict(
 
     if output:
         check_table_path(output)
+        check_outputs(output, inputs=[table])
     net = load_network(model, name, input_scaling, output_scaling)
     result = predict_table(
         net, table, [part.strip() for part in columns.split(",")] if columns else None, sheet

@@ -11,6 +11,7 @@ from mixdata.tables import Table, read_mixes, read_retained, read_table
 from nnfaithful.data import Array, cell2mat, con2seq
 from nnfaithful.matfile.choosing import Chosen
 from nnfaithful.model import Network
+from nnfaithful.userdata import saved_names
 
 _MARGIN = 0.05  # of an input's trained range, by which a sample may lie outside it without remark
 
@@ -21,11 +22,6 @@ class Prediction(NamedTuple):
     outputs: dict[str, list[float | None]]
     in_range: list[bool]
     notes: list[str]
-
-
-def _saved_names(net: Network, field: str, count: int) -> list[str] | None:
-    names = net.userdata.get(field) if isinstance(net.userdata, dict) else None
-    return names if isinstance(names, list) and len(names) == count else None
 
 
 def _unnamed_columns(table: Table, count: int) -> list[str]:
@@ -90,7 +86,7 @@ def predict_table(
         raise InputError(
             f"--columns names {len(columns)} columns, but the network takes {len(limits)} inputs"
         )
-    given, names, x = _read(path, sheet, columns or _saved_names(net, "inputNames", len(limits)), len(limits))
+    given, names, x = _read(path, sheet, columns or saved_names(net, "input"), len(limits))
     inside = _within(x, limits)
     for name, settings in chosen.unused_scalings.items():
         fits = settings["xrows"] == len(x) and "xmin" in settings
@@ -106,9 +102,7 @@ def predict_table(
         )
     if gaps := np.count_nonzero(np.isnan(y[:, net.numInputDelays :]).any(axis=0)):
         notes.append(f"{gaps} rows have a missing input, so their outputs are left empty")
-    labels = _saved_names(net, "outputNames", len(y)) or [
-        "output" + str(k + 1) * (len(y) > 1) for k in range(len(y))
-    ]
+    labels = saved_names(net, "output") or ["output" + str(k + 1) * (len(y) > 1) for k in range(len(y))]
     outputs = {}
     for label, row in zip(labels, y.tolist(), strict=True):
         while label.lower() in map(str.lower, given):

@@ -1,11 +1,13 @@
 """The tables of single voids and single stones in a slice, in mm."""
 
+from functools import partial
+
 import cv2
 import numpy as np
-from numba import njit
 
 from ctmeso.measure import shapes
 from ctmeso.segment.splitting import renumber
+from mixdata.jit import allocating_kernel
 
 Columns = dict[str, np.ndarray]
 
@@ -72,7 +74,7 @@ def measure_voids(labels: np.ndarray, count: int, pixel_mm: float) -> Columns:
     }
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nsz", "contract", "nnan"})
+@partial(allocating_kernel, fastmath={"reassoc", "nsz", "contract", "nnan"})
 def _neighbours(
     x: np.ndarray, y: np.ndarray, radius: np.ndarray, area: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:

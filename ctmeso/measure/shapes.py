@@ -1,7 +1,8 @@
 """Kernels that measure labelled regions, in pixels. Label images have an empty border."""
 
 import numpy as np
-from numba import njit
+
+from mixdata.jit import allocating_kernel
 
 DESCRIPTOR_RADII = 8
 DESCRIPTOR_ANGLES = 8
@@ -12,7 +13,7 @@ _STEP_X = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _STEP_Y = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def row_runs(labels: np.ndarray) -> np.ndarray:
     """Every horizontal run of one label, in reading order: rows of label, y, first x, last x."""
     room = 0
@@ -38,7 +39,7 @@ def row_runs(labels: np.ndarray) -> np.ndarray:
     return runs[:found]
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def moments(runs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """For each label, the sums of 1, x, y, xx, yy and xy, and its top, bottom, left, right and first x."""
     sums = np.zeros((count, 6))
@@ -58,7 +59,7 @@ def moments(runs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return sums, box
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _row_extents(runs: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and last x of each row of each connected region, and where each region's rows start."""
     starts = np.zeros(len(box) + 1, np.int64)
@@ -74,7 +75,7 @@ def _row_extents(runs: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndar
     return extents, starts
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _hull_side(
     extents: np.ndarray, side: np.int64, corner: np.int64, points: np.ndarray, start: np.int64
 ) -> np.int64:
@@ -100,7 +101,7 @@ def _hull_side(
     return size
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def hull_measures(runs: np.ndarray, box: np.ndarray, rectangles: bool) -> np.ndarray:
     """Width and length of the rectangle of least area round each region, or its convex area in column 0."""
     extents, starts = _row_extents(runs, box)
@@ -140,7 +141,7 @@ def hull_measures(runs: np.ndarray, box: np.ndarray, rectangles: bool) -> np.nda
     return result
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _trace(labels: np.ndarray, x0: int, y0: int, contour: np.ndarray) -> int:
     """Follow the outer edge from a region's first pixel. Rows: x, y, distance to the next pixel."""
     x, y, heading, first, size = x0, y0, 0, -1, 0
@@ -163,7 +164,7 @@ def _trace(labels: np.ndarray, x0: int, y0: int, contour: np.ndarray) -> int:
         x, y, heading = x + _STEP_X[turn], y + _STEP_Y[turn], turn
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def edge_measures(labels: np.ndarray, box: np.ndarray, largest_area: int) -> np.ndarray:
     """Edge pixels, perimeter, edge centre x and y, mean and variance of the distance to it, descriptors."""
     result = np.zeros((len(box), 6 + DESCRIPTOR_RADII))

@@ -2,17 +2,17 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from ctmeso.measure.objects import Columns
 from ctmeso.measure.parameters import mean
 from ctmeso.segment.outline import square
+from mixdata.jit import allocating_kernel
 
 COARSE_MM = 2.36
 """Stones at least this wide form the skeleton."""
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _facing(labels: np.ndarray, highest: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """For each edge pixel of a stone that has another within reach: the two labels.
 
@@ -79,7 +79,7 @@ def skeleton_parameters(
     }
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def radial_counts(phases: np.ndarray, x0: float, y0: float) -> np.ndarray:
     """Pixels of each phase at each whole distance from (x0, y0)."""
     counts = np.zeros((int(np.hypot(phases.shape[0], phases.shape[1])) + 1, 4), np.int64)

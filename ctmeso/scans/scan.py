@@ -14,8 +14,11 @@ import cv2
 import numpy as np
 from natsort import natsorted, ns
 
-from ctmeso.scans import formats
-from ctmeso.scans.formats import PICTURE_SUFFIXES, RAW_SUFFIXES, TIFF_SUFFIXES, Source
+from ctmeso.scans.dicom import is_dicom, open_dicom
+from ctmeso.scans.pictures import PICTURE_SUFFIXES, load_picture, open_picture
+from ctmeso.scans.raw import RAW_SUFFIXES, open_raw
+from ctmeso.scans.source import Source, reading
+from ctmeso.scans.tiff import TIFF_SUFFIXES, load_tiff, open_tiff
 from ctmeso.settings import require_between
 from mixdata.errors import InputError
 from mixdata.files import StrPath
@@ -55,7 +58,7 @@ class Scan:
 
     def _grey(self, index: int) -> np.ndarray:
         name = self.source.names[index]
-        with formats.reading(name):
+        with reading(name):
             pixels = self.source.loaders[index]()
         if pixels.ndim == 3 and pixels.shape[2] <= 4:
             grey = pixels.shape[2] < 3 or (
@@ -133,13 +136,13 @@ def _check_numbering(paths: list[Path]) -> None:
 def _open_file(path: Path, raw: str | None, sections: bool) -> Source:
     suffix = path.suffix.lower()
     if suffix in TIFF_SUFFIXES:
-        return formats.open_tiff(path)
+        return open_tiff(path)
     if suffix in PICTURE_SUFFIXES:
-        return formats.open_picture(path)
+        return open_picture(path)
     if raw:
-        return formats.open_raw(path, raw)
-    if formats.is_dicom(path):
-        return formats.open_dicom([path], sections)
+        return open_raw(path, raw)
+    if is_dicom(path):
+        return open_dicom([path], sections)
     if suffix in RAW_SUFFIXES:
         raise InputError(f"{path}: a raw volume needs its layout, such as --raw 1000x1000x400,uint16")
     raise InputError(f"{path}: is not TIFF, PNG, BMP, JPEG or DICOM; for a raw volume give --raw")
@@ -152,8 +155,8 @@ def _open_folder(folder: Path, raw: str | None, sections: bool) -> tuple[Source,
         alg=ns.IGNORECASE,
     )
     suffixes = RAW_SUFFIXES if raw else TIFF_SUFFIXES + PICTURE_SUFFIXES
-    if dicoms := [path for path in entries if path.suffix.lower() not in suffixes and formats.is_dicom(path)]:
-        return formats.open_dicom(dicoms, sections), dicoms, []
+    if dicoms := [path for path in entries if path.suffix.lower() not in suffixes and is_dicom(path)]:
+        return open_dicom(dicoms, sections), dicoms, []
     paths, strays = [path for path in entries if path.suffix.lower() in suffixes], list[Path]()
     if not paths:
         raise InputError(f"{folder}: holds no TIFF, PNG, BMP, JPEG or DICOM images")
@@ -164,15 +167,13 @@ def _open_folder(folder: Path, raw: str | None, sections: bool) -> tuple[Source,
     if len(paths) > 1:
         source.open_files.close()
         if raw:
-            parts = [formats.open_raw(path, raw) for path in paths]
+            parts = [open_raw(path, raw) for path in paths]
             source.names = [name for part in parts for name in part.names]
             source.loaders = [loader for part in parts for loader in part.loaders]
         else:
             source.names = [str(path) for path in paths]
             source.loaders = [
-                partial(
-                    formats.load_tiff if path.suffix.lower() in TIFF_SUFFIXES else formats.load_picture, path
-                )
+                partial(load_tiff if path.suffix.lower() in TIFF_SUFFIXES else load_picture, path)
                 for path in paths
             ]
     return source, paths, strays

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
 
 from ctmeso.segment import outline
 from ctmeso.segment.calibration import Calibration
@@ -12,6 +11,7 @@ from ctmeso.segment.filters import restore, valleys
 from ctmeso.segment.splitting import SEAM_HEIGHT, split_bodies
 from ctmeso.settings import AGGREGATE, OUTSIDE, VOID, Settings
 from mixdata.errors import InputError
+from mixdata.jit import allocating_kernel
 
 BESIDE_STONE = 0.35
 """Under the 0.5 that would be exact, since the stone near a void's edge often lies behind a film."""
@@ -51,7 +51,7 @@ def threshold_voids(score: np.ndarray, specimen: np.ndarray, threshold: float) -
     return (score < threshold).view(np.uint8) & specimen
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _mark_small(holes: np.ndarray, count: int, dark: np.ndarray, largest_px: float) -> None:
     size = np.zeros(count, np.int64)
     for index in range(holes.size):

@@ -1,6 +1,5 @@
 """A scan with its calibration: the source of segmented slices for everything else."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +14,7 @@ from ctmeso.segment.calibration import Calibration, calibrate
 from ctmeso.segment.phases import Phases, classify, flattened, phases_of_mask, threshold_voids, void_score
 from ctmeso.settings import Settings, require_between
 from mixdata.errors import InputError
+from mixdata.machine import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,8 +27,7 @@ OWN_LABELS = "outside=0,void=1,mortar=2,aggregate=3"
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None) -> Iterator[Result]:
     """Map on threads (the kernels release the GIL), never far ahead of the consumer."""
     require_between("the number of workers", workers, 1, 1024)
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = workers or usable_cores()
     if workers == 1:
         yield from map(work, items)
         return

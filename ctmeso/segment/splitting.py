@@ -8,7 +8,8 @@ stones stay whole however long or angular they are.
 import itertools
 
 import numpy as np
-from numba import njit
+
+from mixdata.jit import allocating_kernel
 
 SEAM_HEIGHT = 0.01
 """Added to the distance map within stones, so that seams join the nearest body."""
@@ -19,18 +20,25 @@ GRAIN_MM = 6.0
 """Below this width, the ratio rises steadily towards 1."""
 LEAST_DIP_PX = 0.35
 """A shallower dip of the distance map comes from the pixel grid."""
+_RUN = 512
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _climb(height: np.ndarray, steps: np.ndarray, basin: np.ndarray) -> int:
     """Number the basins from 1 and return their count. Ties go to the later pixel, so no path loops."""
     bits = height.view(np.int32)  # positive floats order as their bits do, so the search needs no branch
-    for here in range(height.size):
-        if bits[here] > 0:
-            top = np.int64(0)
-            for k in range(steps.size):
-                top = np.maximum(top, (np.int64(bits[np.uint64(here + steps[k])]) << 5) | k)
-            basin[here] = -1 - (top & 31)  # until it is numbered, a pixel holds its way up
+    tops = np.empty(_RUN, np.int64)
+    for first in range(steps[-1], height.size - steps[-1], _RUN):  # short runs, which vectorise
+        size = min(_RUN, height.size - steps[-1] - first)
+        own, way = bits[first : first + size], basin[first : first + size]
+        for i in range(size):
+            tops[i] = 0
+        for k in range(steps.size):
+            beside = bits[first + steps[k] :]
+            for i in range(size):
+                tops[i] = max(tops[i], (np.int64(beside[i]) << 5) | k)
+        for i in range(size):  # until it is numbered, a pixel holds its way up
+            way[i] = -1 - (tops[i] & 31) if own[i] > 0 else 0
     count = 0
     for start in range(height.size):
         here = start
@@ -47,7 +55,7 @@ def _climb(height: np.ndarray, steps: np.ndarray, basin: np.ndarray) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _necks(
     height: np.ndarray,
     steps: np.ndarray,
@@ -81,7 +89,7 @@ def _necks(
     return found
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _root(parent: np.ndarray, node: np.int64) -> np.int64:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -89,7 +97,7 @@ def _root(parent: np.ndarray, node: np.int64) -> np.int64:
     return node
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _merge(
     summit: np.ndarray, pairs: np.ndarray, necks: np.ndarray, parent: np.ndarray, ratio: float, wide_px: float
 ) -> None:
@@ -107,7 +115,7 @@ def _merge(
         parent[node] = _root(parent, np.int64(node))
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def renumber(labels: np.ndarray, numbers: np.ndarray) -> None:
     """Replace each of the flat `labels` by its entry in `numbers`, in place."""
     for index in range(labels.size):

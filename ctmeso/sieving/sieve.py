@@ -1,7 +1,10 @@
 """The sieve size of a stone: the side of the smallest square opening that it passes."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
+
+from mixdata.jit import allocating_kernel
 
 ANGLES = 8
 """Turns of the square that are tried about each direction of travel."""
@@ -28,7 +31,7 @@ def _frames(zoom: float) -> np.ndarray:
     return np.stack([u, v, np.cross(u, v)], axis=2).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@partial(allocating_kernel, fastmath=True)
 def _smallest_openings(
     points: np.ndarray, starts: np.ndarray, axes: np.ndarray, openings: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

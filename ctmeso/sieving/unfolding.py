@@ -11,10 +11,10 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ctmeso.measure import shapes
 from ctmeso.measure.objects import body_columns
+from mixdata.jit import allocating_kernel
 
 SIEVES_MM = np.array([0.6, 1.18, 2.36, 4.75, 9.5, 13.2, 16, 19, 26.5, 31.5, 37.5, 53, 75])
 CUTS = ("across", "along", "random")
@@ -68,7 +68,7 @@ def _area_below(descriptors: np.ndarray, log_ratios: np.ndarray, cut: str) -> np
     return np.interp(log_ratios, families["log_ratios"], weights @ families["area_below"] / weights.sum())
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _sample(
     counts: np.ndarray, kernel: np.ndarray, weights: np.ndarray, stiffness: np.ndarray, start: np.ndarray,
     moves: np.ndarray, picks: np.ndarray, odds: np.ndarray,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
 
 from ctmeso.segment import outline
 from ctmeso.segment.phases import SHADE_CAP, SHADE_CONTRAST, Phases
 from ctmeso.segment.segmenter import Segmenter, in_order
 from ctmeso.segment.splitting import SEAM_HEIGHT, split_bodies
 from ctmeso.sieving.sieve import sieve_sizes
+from mixdata.jit import allocating_kernel
 
 MOST_VOXELS = 160_000_000
 FINEST_VOXEL_MM = 0.18
@@ -119,7 +119,7 @@ def _without_seams(volume: Volume, depth: float) -> np.ndarray:
     return core
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _deepen(distance: np.ndarray, layer_px: float, first_row: int, last_row: int) -> None:
     """Turn distances within each layer into distances in space, in place."""
     layers, _, width = distance.shape
@@ -152,7 +152,7 @@ def distance_map(core: np.ndarray, layer_px: float, workers: int | None) -> np.n
     return distance
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _sums(labels: np.ndarray, fill: np.ndarray, height: np.ndarray, count: int) -> np.ndarray:
     """For each stone: its volume in voxels, that times x, y and z, and its greatest depth."""
     sums = np.zeros((count, 5))
@@ -181,7 +181,7 @@ def _sums(labels: np.ndarray, fill: np.ndarray, height: np.ndarray, count: int) 
     return sums
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _peeled(
     labels: np.ndarray, height: np.ndarray, peel: np.ndarray, cursor: np.ndarray, points: np.ndarray
 ) -> None:

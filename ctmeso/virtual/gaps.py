@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from numba import njit
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
 from ctmeso.virtual.stones import Polyhedra, Stones, disc
+from mixdata.jit import allocating_kernel
 
 VOXEL_MM = 0.25
 SIZES = 6
@@ -14,7 +14,7 @@ TEMPLATES = 32
 """Each size class has this many sizes, and each size this many shapes and orientations."""
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _scatter(
     taken: np.ndarray,
     sites: np.ndarray,

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ctmeso.results import tiff_stack
-from ctmeso.scans.formats import SIMULATOR
+from ctmeso.scans.tiff import SIMULATOR, tiff_stack
 from ctmeso.segment.segmenter import in_order
 from ctmeso.settings import AGGREGATE, MORTAR, OUTSIDE, VOID, require_between
 from ctmeso.sieving.unfolding import SIEVES_MM
@@ -20,7 +19,7 @@ from ctmeso.virtual.stones import Stones, disc
 from mixdata import Gradation, write_table
 from mixdata.commands import to_json
 from mixdata.errors import InputError
-from mixdata.files import StrPath, atomic_path, write_text
+from mixdata.files import StrPath, all_or_none, atomic_path, write_text
 
 TRUTH_FORMAT = 1
 FRAME = 1.06
@@ -75,6 +74,7 @@ class VirtualSpecimen:
         rng = np.random.default_rng([self.seed, 2, round(1e4 * abs(z_mm))])
         return SimulatedSlice(scanner.image(phases, shades[stones], radius_px, rng), phases, stones)
 
+    @all_or_none()
     def save(
         self, folder: StrPath, slices: int, scanner: Scanner | None = None, workers: int | None = None,
         on_progress: Callable[[int], None] = lambda done: None,

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.spatial import ConvexHull
+
+from mixdata.jit import allocating_kernel
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Polyhedra:
         )
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _paint(
     labels: np.ndarray, numbers: np.ndarray, centres: np.ndarray, rotations: np.ndarray, sizes: np.ndarray,
     reaches: np.ndarray, spans: np.ndarray, planes: np.ndarray,

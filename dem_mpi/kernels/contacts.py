@@ -7,20 +7,7 @@ block in `scratch`. As one loop, its chain of square roots and divisions leaves 
 import math
 from typing import Any
 
-from dem_mpi.kernels.lanes import (
-    WIDTH,
-    absolute,
-    larger,
-    load,
-    prefetch,
-    rint,
-    smaller,
-    sqrt,
-    store,
-    total,
-    where,
-    widen,
-)
+from dem_mpi.kernels.lanes import WIDTH, load, prefetch
 from dem_mpi.kernels.rows import ROW, gather_pairs, scatter_pairs
 from dem_mpi.kernels.state import (
     PAIR_COLUMNS,
@@ -33,6 +20,7 @@ from dem_mpi.kernels.state import (
 )
 from dem_mpi.kernels.vectors import Vector, add, cross, dot, scale, subtract
 from mixdata.jit import inline
+from mixdata.lanes import absolute, larger, rint, smaller, sqrt, store, total, where, widen
 
 RUN_BLOCKS = 16  # so many blocks stay in the first-level cache
 # Relative step, summed spin, and the radii's sum and difference.

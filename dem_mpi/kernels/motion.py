@@ -9,21 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dem_mpi.kernels.lanes import (
-    WIDTH,
-    larger,
-    load,
-    narrow,
-    prefetch,
-    repeat,
-    rint,
-    smaller,
-    sqrt,
-    store,
-    total,
-    where,
-    widen,
-)
+from dem_mpi.kernels.lanes import WIDTH, load, prefetch, repeat
 from dem_mpi.kernels.rows import ROW, load_rows, store_rows
 from dem_mpi.kernels.state import (
     CARRIED,
@@ -49,6 +35,7 @@ from dem_mpi.kernels.vectors import (
     vector,
 )
 from mixdata.jit import inline
+from mixdata.lanes import larger, narrow, rint, smaller, sqrt, store, total, where, widen
 
 
 @inline

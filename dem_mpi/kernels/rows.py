@@ -10,8 +10,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from dem_mpi.kernels.lanes import FLOATS, INT32, WIDTH, address, shuffle
+from dem_mpi.kernels.lanes import FLOATS, WIDTH
 from mixdata.jit import intrinsic
+from mixdata.lanes import INT32, address, shuffle
 
 ROW = 8
 _COLUMNS = types.UniTuple(FLOATS, ROW)

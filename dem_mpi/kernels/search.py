@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from dem_mpi.kernels.lanes import WIDTH, load, repeat, store, store_where
+from dem_mpi.kernels.lanes import WIDTH, load, repeat, store_where
 from dem_mpi.kernels.state import Array
 from mixdata.jit import inline, kernel
+from mixdata.lanes import store
 
 MAX_LEVELS = 12
 GRID = np.dtype(

@@ -1,6 +1,5 @@
 """Working through independent tasks: on local threads, or on groups of MPI ranks that balance themselves."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -14,6 +13,7 @@ from dem_mpi.parallel.launch import launched
 from dem_mpi.parallel.team import Team
 from dem_mpi.recipe import Recipe
 from mixdata.errors import InputError
+from mixdata.machine import usable_cores
 
 # A task is done by `work(task, team, check_in)`, which calls `check_in` often and stops if it returns True.
 CheckIn = Callable[[Any], bool]
@@ -34,8 +34,7 @@ def plan_threads(largest: Recipe, team: Team, jobs: int | None, group_size: int 
             f"{team.size} rank(s) cannot be split into groups of {group_size} (--ranks-per-specimen)"
         )
     room = check_memory(largest, team, group_size)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(jobs or (1 if launched()[0] else cores), room)
+    return min(jobs or (1 if launched()[0] else usable_cores()), room)
 
 
 def _queue(tasks: Sequence[Any], cost: Callable[[Any], float], workers: int) -> list[Any]:

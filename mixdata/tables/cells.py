@@ -48,8 +48,8 @@ class Notation:
     @classmethod
     def of(cls, rows: Iterable[Iterable[Cell]]) -> "Notation":
         """The mark that the file's unambiguous numbers use."""
-        texts = [cell for row in rows for cell in row if isinstance(cell, str)]
-        commas = [_bare(text)[0] for text in texts if "," in text]
+        texts = [cell for row in rows for cell in row if type(cell) is str]
+        commas = [_bare(text)[0] for text in texts if "," in text] if "," in "".join(texts) else []
         if any(_MARKED[","].fullmatch(text) and not _MARKED["."].fullmatch(text) for text in commas):
             return cls(",")
         dots = (_bare(text)[0] for text in texts if "." in text)

@@ -5,13 +5,14 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from mixdata.errors import InputError
 from mixdata.files import StrPath, read_text
 from mixdata.tables.cells import Cell, Notation
 
+_BLOCK_ROWS = 500
 _SEPARATORS = "\t;|,， "
 _NUMBER_LIKE = re.compile(r"[+-]?\d*(?:[.,]\d+)*(?:[eE][+-]?\d+)? ?%?")
 # A spreadsheet would run text that starts with one of these as a formula. An apostrophe keeps it text.
@@ -46,7 +47,7 @@ def _separator(text: str) -> str:
 
 def read_delimited(path: StrPath) -> list[list[Cell]]:
     """The cells of a text table, as text or None."""
-    text = read_text(path).removeprefix("\ufeff")
+    text = read_text(path)
     if "\0" in text:
         raise InputError(f"{path}: this is not a text table; save it as .csv or .xlsx")
     if declared := re.match(r"sep=(.)(?=\r|\n)", text):  # Excel's hint
@@ -73,8 +74,17 @@ def _field(value: Any) -> Any:
     return None if value != value else value
 
 
+def _fields(values: Sequence[Any]) -> Iterable[Any]:
+    """`_field` of each value, quickly where all are plain numbers."""
+    is_plain = set(map(type, values)) <= {float, int} and (total := sum(values)) == total
+    return values if is_plain else map(_field, values)
+
+
 def format_rows(rows: Iterable[Sequence[Any]], separator: str = ",") -> str:
     """Rows as CSV lines. Floats read back exactly; None and NaN are empty."""
     out = io.StringIO()
-    csv.writer(out, delimiter=separator, lineterminator="\n").writerows(map(_field, row) for row in rows)
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    for _, alike in groupby(rows, len):
+        while block := list(islice(alike, _BLOCK_ROWS)):
+            writer.writerows(zip(*map(_fields, zip(*block, strict=True)), strict=True) if block[0] else block)
     return out.getvalue()

@@ -176,22 +176,31 @@ def read_named_mixes(path: StrPath, sheet: Sheet = None) -> dict[str, Gradation]
     return named
 
 
+def sieves_of_columns(names: Sequence[str]) -> tuple[float, ...] | None:
+    """The sieves for which `retained_columns` gives these names, in any letter case, if there are such."""
+    labels = [label for name in names if (label := parse_label(name)) and label.coarse_mm]
+    sieves = [label.coarse_mm or 0 for label in labels[:1]] + [label.fine_mm for label in labels]
+    return tuple(sieves) if names and retained_columns(sieves) == [name.lower() for name in names] else None
+
+
+def retained_on(mixes: Iterable[Mix], sieves_mm: Sequence[float]) -> list[tuple[float, ...]]:
+    """Each mix's retained fractions between these sieves."""
+    rows = []
+    for mix in mixes:
+        try:
+            rows.append(mix.gradation.on_sieves(sieves_mm).retained)
+        except InputError as error:
+            raise InputError(f"{mix.place} (mix {mix.name}): {error}") from None
+    return rows
+
+
 def read_retained(path: StrPath, names: Sequence[str], sheet: Sheet = None) -> list[tuple[float, ...]] | None:
     """Each mix's values for columns named as by `retained_columns`, however the file gives its mixes.
 
     None if `names` are not such columns.
     """
-    labels = [label for name in names if (label := parse_label(name)) and label.coarse_mm]
-    sieves = [label.coarse_mm or 0 for label in labels[:1]] + [label.fine_mm for label in labels]
-    if not names or retained_columns(sieves) != list(names):
-        return None
-    rows = []
-    for mix in read_mixes(path, sheet):
-        try:
-            rows.append(mix.gradation.on_sieves(sieves).retained)
-        except InputError as error:
-            raise InputError(f"{mix.place} (mix {mix.name}): {error}") from None
-    return rows
+    sieves = sieves_of_columns(names)
+    return None if sieves is None else retained_on(read_mixes(path, sheet), sieves)
 
 
 def read_band(name_or_path: StrPath) -> Band:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from mixdata.errors import InputError
@@ -55,21 +56,28 @@ class Table:
             raise InputError(f"{self.path}: {len(found)} columns are named {name!r}")
         return found[0]
 
+    def _column(self, name: str) -> list[Cell]:
+        return list(map(itemgetter(self.index(name)), self.rows))
+
     def text(self, name: str) -> list[str]:
         """A column as text; empty cells are ""."""
-        column = self.index(name)
-        return [cell_text(row[column]) for row in self.rows]
+        return list(map(cell_text, self._column(name)))
 
     def values(self, name: str) -> list[Cell]:
         """A column to copy into another table: numbers if it holds numbers, else its cells as they are."""
-        column = self.index(name)
-        cells = [row[column] for row in self.rows]
+        cells = self._column(name)
         numbers = self.notation.numbers(cells)
-        for cell, number in zip(cells, numbers, strict=True):
-            is_code = isinstance(cell, str) and cell.isdigit() and (cell[0] == "0" != cell or len(cell) > 15)
-            if is_code or (number is None and cell is not None):
-                return cells
-        return [int(n) if n is not None and n.is_integer() and abs(n) < 1e15 else n for n in numbers]
+        if numbers.count(None) > cells.count(None):
+            return cells
+        whole = [k for k, number in enumerate(numbers) if number is not None and number.is_integer()]
+        values: list[Any] = list(numbers)
+        for k in whole:
+            cell = cells[k]
+            if isinstance(cell, str) and cell.isdigit() and (cell[0] == "0" != cell or len(cell) > 15):
+                return cells  # codes such as 007
+            if abs(values[k]) < 1e15:
+                values[k] = int(values[k])
+        return values
 
     def is_numeric(self, name: str) -> bool:
         """Whether most of a column's values are numbers, so that any other is a slip to report."""
@@ -83,10 +91,10 @@ class Table:
 
         out = np.empty((len(self), len(names)))
         for position, name in enumerate(names):
-            column = self.index(name)
-            out[:, position] = self.notation.numbers([row[column] for row in self.rows])  # None becomes NaN
+            cells = self._column(name)
+            out[:, position] = self.notation.numbers(cells)  # None becomes NaN
             for bad in np.flatnonzero(~np.isfinite(out[:, position])):
-                cell = self.rows[bad][column]
+                cell = cells[bad]
                 if not (allow_missing and is_missing(cell)):
                     place = f"{self.path}, row {self.row_numbers[bad]}, column {name}"
                     raise InputError(f"{place}: {self.notation.complaint(cell)}")
@@ -99,12 +107,16 @@ class Table:
         return Table(self.path, self.names, rows, numbers, self.notation, self.has_header)
 
 
+def _is_comment(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.startswith("#") and bool(_COMMENT.match(cell))
+
+
 def filled_rows(path: StrPath, sheet: Sheet) -> list[tuple[int, list[Cell]]]:
     """The rows that hold anything, with their numbers in the file. Lines starting "# " are comments."""
     rows = [
         (number, row)
         for number, row in enumerate(read_cells(path, sheet), 1)
-        if row.count(None) < len(row) and not (isinstance(row[0], str) and _COMMENT.match(row[0]))
+        if (any(row) or row.count(None) < len(row)) and not _is_comment(row[0])
     ]
     if not rows:
         raise InputError(f"{path}: the table is empty")
@@ -127,14 +139,15 @@ def read_table(path: StrPath, sheet: Sheet = None) -> Table:
         del body[-1]
     if not body:
         raise InputError(f"{path}: there are no rows under the header")
-    width = max(len(header), *(len(row) for _, row in body))
+    width = max(len(header), max(len(row) for _, row in body))
     for number, row in body:
-        if has_header and any(cell is not None for cell in row[len(header) :]):
+        if has_header and len(row) > len(header) and any(cell is not None for cell in row[len(header) :]):
             raise InputError(
                 f"{path}, row {number}: {len(row)} cells under a header of {len(header)}; "
                 "check the separators and decimal commas"
             )
-        row += [None] * (width - len(row))
+        if len(row) < width:
+            row += [None] * (width - len(row))
     header = header + [None] * (width - len(header))
     used = [i for i in range(width) if header[i] is not None or any(row[i] is not None for _, row in body)]
     names = tuple(cell_text(header[i]) or f"column{position}" for position, i in enumerate(used, 1))

@@ -7,6 +7,7 @@ import typer
 
 from mixdata.commands import JsonFlag, make_app, progress, to_json, warn
 from mixdata.errors import InputError
+from mixdata.files import all_or_none, check_outputs
 from mixdata.options import (
     PassingOption,
     RetainedOption,
@@ -35,11 +36,6 @@ SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, help="Seed of the splits and initial weights.")
 ]
 _MAX_WARNINGS = 5
-
-
-def _keep_input(source: Path | None, *outputs: Path | None) -> None:
-    if source and any(output and output.exists() and output.samefile(source) for output in outputs):
-        raise InputError(f"{source}: the output would replace the input; choose another name")
 
 
 @app.command()
@@ -71,7 +67,7 @@ def porosity(
 
     if file and (retained or passing or sieves):
         raise InputError("give either a file or --retained, --passing and --sieves, not both")
-    _keep_input(file, output)
+    check_outputs(output, inputs=[file])
     mixes = (
         read_mixes(file, sheet) if file else [Mix("1", gradation_from_options(retained, passing, sieves), "")]
     )
@@ -149,16 +145,18 @@ def train(
         plot = output.with_name(f"{output.stem}-regression.png")
     plot = None if no_plot else plot
     samples = _samples(data, target, inputs, sheet)
+    check_outputs(output, plot, inputs=[data])
     with progress("training", restarts) as report:
         fit = fit_network(
             samples, hidden, test=test, restarts=restarts, epochs=epochs, seed=seed, report=report
         )
-    if output:
-        fit.save(output)
-    if plot:
-        from nnfaithful.porosity.plots import regression_plot
+    with all_or_none():
+        if output:
+            fit.save(output)
+        if plot:
+            from nnfaithful.porosity.plots import regression_plot
 
-        regression_plot(plot, fit)
+            regression_plot(plot, fit)
     if as_json:
         print(to_json(reports.fit_record(fit) | {"network": output, "plot": plot}))
         return
@@ -202,6 +200,7 @@ def study(
     from nnfaithful.porosity.study import run_study
 
     samples = _samples(data, target, inputs, sheet)
+    check_outputs(output / "best.csv", output / "trainings.csv", inputs=[data])
     with progress("repeats", repeats) as report:
         result = run_study(
             samples,
@@ -231,7 +230,13 @@ def design(
     target: Annotated[float | None, typer.Option(help="Find a mix with this porosity, such as 0.37.")] = None,
     stockpiles: Annotated[Path | None, typer.Option(help="A table of gradations to blend.")] = None,
     sheet: SheetOption = None,
-    verify: Annotated[bool, typer.Option("--verify", help="Check the answer by DEM.")] = False,
+    network: Annotated[
+        Path | None,
+        typer.Option(metavar="NET.mat", help="Search with this network from `train`, not the shipped model."),
+    ] = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Check the answer by DEM, at its default settings.")
+    ] = False,
     replicates: Annotated[int, typer.Option(min=1, max=1000, help="Specimens for --verify.")] = 5,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the mix as a table.")] = None,
     chart: Annotated[
@@ -252,16 +257,21 @@ def design(
     limits = read_band(band)
     if output:
         check_table_path(output)
-        _keep_input(stockpiles, output)
-        _keep_input(Path(band) if Path(band).exists() else None, output)
         chart = chart or output.with_name(f"{output.stem}-chart.png")
-    found = design_gradation(limits, goal, read_named_mixes(stockpiles, sheet) if stockpiles else None)
-    if output:
-        write_mixes(output, {f"{limits.name} {goal}": found.gradation})
-    if chart:
-        from mixdata.charts import gradation_chart
+    check_outputs(output, chart, inputs=[stockpiles, band, network])
+    net = None
+    if network:
+        from nnfaithful.matfile.choosing import load_network
 
-        gradation_chart(chart, {f"porosity {found.prediction.porosity:.4f}": found.gradation}, limits)
+        net = load_network(network).net
+    found = design_gradation(limits, goal, read_named_mixes(stockpiles, sheet) if stockpiles else None, net)
+    with all_or_none():
+        if output:
+            write_mixes(output, {f"{limits.name} {goal}": found.gradation})
+        if chart:
+            from mixdata.charts import gradation_chart
+
+            gradation_chart(chart, {f"porosity {found.prediction.porosity:.4f}": found.gradation}, limits)
     simulated = []
     if verify:
         with progress("specimens", replicates) as report:

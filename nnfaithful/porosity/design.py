@@ -8,7 +8,9 @@ import numpy as np
 from scipy.optimize import LinearConstraint, minimize
 
 from mixdata import BaileyRatios, Band, Gradation, GranulabError, InputError, bailey_ratios
+from nnfaithful import Network
 from nnfaithful.porosity import dem_model
+from nnfaithful.porosity.own_model import OwnModel
 from nnfaithful.porosity.prediction import Prediction, predict_porosity
 from nnfaithful.porosity.regions import Region, blend_region, free_region
 
@@ -30,26 +32,34 @@ class Design:
     blend: dict[str, float] | None
 
 
-def design_gradation(band: Band, goal: Goal, stockpiles: Mapping[str, Gradation] | None = None) -> Design:
+def design_gradation(
+    band: Band, goal: Goal, stockpiles: Mapping[str, Gradation] | None = None, net: Network | None = None
+) -> Design:
     """Search the band, or the blends of `stockpiles` that lie in it, with the model fitted to DEM specimens.
 
-    Many mixes share one porosity; for a target, the one nearest the middle of the band is returned.
+    With `net`, a network trained on a dataset's retained_ columns, search with that instead, and only
+    within the range of its inputs. Many mixes share one porosity; for a target, the one nearest the middle
+    of the band is returned.
     """
-    if band.lower.max_size_mm > dem_model.SIEVES_MM[0]:
+    own = None if net is None else OwnModel.of(net)
+    model, sieves_mm = own or dem_model, own.sieves_mm if own else dem_model.SIEVES_MM
+    if band.lower.max_size_mm > sieves_mm[0]:
         raise InputError(
             f"band {band.name} allows stone up to {band.lower.max_size_mm:g} mm; "
-            f"design covers stone up to {dem_model.SIEVES_MM[0]:g} mm"
+            f"{'the network' if own else 'design'} covers stone up to {sieves_mm[0]:g} mm"
         )
-    if 1 - band.upper.passing_at(dem_model.SIEVES_MM[-1]) < dem_model.LEAST_STONE:
+    if not own and 1 - band.upper.passing_at(dem_model.SIEVES_MM[-1]) < dem_model.LEAST_STONE:
         raise InputError(
             f"band {band.name} allows mixes with under {dem_model.LEAST_STONE:.0%} of stone above 2.36 mm, "
             "which the model does not cover"
         )
     region = blend_region(band, stockpiles) if stockpiles else free_region(band)
-    to_classes = region.passing_matrix(dem_model.SIEVES_MM)
+    to_classes = -np.diff(region.passing_matrix(sieves_mm), axis=0)
+    if own:
+        region = own.trained_part(region, to_classes)
 
     def porosity(points: np.ndarray) -> np.ndarray:
-        return dem_model.porosity(-np.diff(to_classes @ points, axis=0)) / _UNIT
+        return model.porosity(to_classes @ points) / _UNIT
 
     candidates = region.scatter(_CANDIDATES)
     if goal in ("lowest", "highest"):
@@ -61,7 +71,8 @@ def design_gradation(band: Band, goal: Goal, stockpiles: Mapping[str, Gradation]
     gradation = region.gradation(best)
     blend = dict(zip(stockpiles, np.maximum(best, 0).round(6).tolist(), strict=True)) if stockpiles else None
     bailey = bailey_ratios(gradation, band.middle.nominal_size_mm)
-    return Design(gradation, predict_porosity(gradation, "dem"), bailey, blend)
+    prediction = own.predict(gradation) if own else predict_porosity(gradation, "dem")
+    return Design(gradation, prediction, bailey, blend)
 
 
 def _gradient(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray) -> np.ndarray:

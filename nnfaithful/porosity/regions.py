@@ -1,7 +1,7 @@
 """The mixes that a design may choose from, as a convex region of variables between 0 and 1."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linprog
@@ -31,6 +31,21 @@ class Region:
         own, wanted = -np.log(self.band.sieves_mm), -np.log(sieves_mm)
         return np.column_stack([np.interp(wanted, own, column) for column in self.passing.T])
 
+    def within(self, rows: np.ndarray, limits: np.ndarray) -> "Region | None":
+        """The part in which `rows @ x` also keeps `limits` (rows, 2), or None if there is none."""
+        varies = rows.any(axis=1) | (limits[:, 0] > 0)  # 0 = 0 would make the equations singular
+        part = replace(
+            self,
+            rows=np.vstack([self.rows, rows[varies]]),
+            lowest=np.r_[self.lowest, limits[varies, 0]],
+            highest=np.r_[self.highest, limits[varies, 1]],
+        )
+        return None if part._corner(np.zeros(rows.shape[1])) is None else part
+
+    def _corner(self, direction: np.ndarray) -> np.ndarray | None:
+        limits = np.vstack([self.rows, -self.rows]), np.concatenate([self.highest, -self.lowest])
+        return linprog(direction, *limits, bounds=(0, 1)).x
+
     def gradation(self, point: np.ndarray) -> Gradation:
         """The mix at a point, to 0.01% passing."""
         passing = np.clip((self.passing @ point).round(4), self.band.lower.passing, self.band.upper.passing)
@@ -45,9 +60,8 @@ class Region:
     def scatter(self, count: int) -> np.ndarray:
         """Corners of the region and `count` points between them, as columns; the same on every call."""
         random = np.random.default_rng(0)
-        limits = np.vstack([self.rows, -self.rows]), np.concatenate([self.highest, -self.lowest])
         directions = random.normal(size=(40, self.rows.shape[1]))
-        corners = np.column_stack([linprog(direction, *limits, bounds=(0, 1)).x for direction in directions])
+        corners = np.array([self._corner(direction) for direction in directions]).T
         weights = random.dirichlet(np.full(len(directions), 0.05), count)
         return np.hstack([corners, corners @ weights.T])
 

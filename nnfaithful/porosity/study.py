@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mixdata.errors import InputError
-from mixdata.files import StrPath
+from mixdata.files import StrPath, all_or_none
 from mixdata.tables import write_table
 from nnfaithful.porosity.samples import Samples
 from nnfaithful.porosity.training import (
@@ -51,6 +51,7 @@ class Study:
             "mse_mean": mse.mean(axis=1).tolist(),
         }
 
+    @all_or_none()
     def write(self, folder: StrPath) -> None:
         """Write `best.csv` (Table 9), `trainings.csv`, `nodes.png` (Figure 5) and `sizes.png` (Figure 6)."""
         from nnfaithful.porosity import plots

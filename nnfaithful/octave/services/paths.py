@@ -57,7 +57,7 @@ def locate(call: Call, cwd: str, name: str, purpose: str) -> tuple[str]:
         copy = call.host.scratch / "text" / path.name
         copy.parent.mkdir(exist_ok=True)
         copy.unlink(missing_ok=True)  # an earlier file of this name may still be open
-        copy.write_text(read_text(path).removeprefix("\ufeff"), encoding="utf-8", newline="")
+        copy.write_text(read_text(path), encoding="utf-8", newline="")
         path = copy
     is_unchanged = path == Path(cwd) / name
     return (name if is_unchanged else str(path),)

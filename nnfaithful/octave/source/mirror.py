@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mixdata.errors import InputError
+from mixdata.files import read_text
 from nnfaithful.octave import names
 from nnfaithful.octave.library import forwarder, library, write_functions
 from nnfaithful.octave.source.lexer import SourceError
@@ -40,24 +41,7 @@ end
 def read_source(path: Path, encoding: str | None = None) -> str:
     if path.stat().st_size > MAX_SOURCE_BYTES:
         raise InputError(f"{path}: source files are limited to {MAX_SOURCE_BYTES // 10**6} MB")
-    raw = path.read_bytes()
-    try:
-        return raw.decode(encoding or _encoding_of(raw), errors="replace")
-    except LookupError:
-        raise InputError(f"there is no encoding named {encoding}") from None
-
-
-def _encoding_of(raw: bytes) -> str:
-    """Judged by the non-ASCII words alone: among much code, a few Chinese words pass for Latin ones."""
-    if raw.isascii():
-        return "ascii"
-    import chardet
-
-    sample = b" ".join(word for word in re.split(rb"[ \t\r\n'%]+", raw) if not word.isascii())
-    return (
-        chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
-        or "utf-8"
-    )
+    return read_text(path, encoding, errors="replace")  # comments have often been through another encoding
 
 
 class Mirror:

@@ -8,6 +8,7 @@ from numba.core import cgutils
 
 from mixdata import jit
 from mixdata.jit import OPTIONS, intrinsic
+from mixdata.lanes import address, call
 
 POINTER = types.CPointer(types.float64)
 
@@ -31,7 +32,7 @@ def inner(function: Any) -> Any:
 
 def entry(function: Any) -> Any:
     """Compile and cache a function that Python calls. It keeps the interpreter lock, to notice Ctrl-C."""
-    return _once(jit.kernel(function, release_gil=False))
+    return _once(jit.kernel(function, nogil=False))
 
 
 @intrinsic
@@ -39,8 +40,7 @@ def at(_typing: Any, base: Any, offset: Any) -> Any:
     """A pointer `offset` numbers into a contiguous array, or past another pointer."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        start = args[0] if base == POINTER else context.make_array(base)(context, builder, args[0]).data
-        return builder.gep(start, [args[1]])
+        return address(context, builder, base, *args, 1)
 
     return POINTER(base, types.intp), generate
 
@@ -50,10 +50,8 @@ def allow_interrupt(_typing: Any) -> Any:
     """Run Python's signal handlers, and leave with their exception if one raises, as Ctrl-C's does."""
 
     def generate(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
-        check = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(ir.IntType(32), []), "PyErr_CheckSignals"
-        )
-        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, builder.call(check, []))):
+        failed = call(builder, "PyErr_CheckSignals", ir.IntType(32))
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, failed)):
             context.call_conv.return_exc(builder)
         return context.get_dummy_value()
 

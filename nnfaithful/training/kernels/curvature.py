@@ -8,10 +8,11 @@ within one layer each bracket is symmetric on its own, so only a quarter of the 
 import math
 from typing import Any
 
+from mixdata.lanes import store, total
 from nnfaithful.training.kernels import tables as t
 from nnfaithful.training.kernels.compiler import allow_interrupt, at, entry, inner
 from nnfaithful.training.kernels.products import STRIP, add_dots, mix_rows
-from nnfaithful.training.kernels.simd import LANES, filled, load, store, total
+from nnfaithful.training.kernels.simd import LANES, load, repeat
 
 PANEL = 64  # rows of the Cholesky factor finished between updates of the rest
 
@@ -108,7 +109,7 @@ def solve_damped(curvature: Any, factor: Any, vectors: Any, damping: float) -> b
                      bottom - top, stride, across, at(panel, bottom), steps, -1.0, True)  # fmt: skip
     step = at(vectors, t.STEP * vectors.shape[1])
     for i in range(n - 1, -1, -1):
-        row, edge, known = at(u, i * stride), (i // LANES + 1) * LANES, filled(0.0)
+        row, edge, known = at(u, i * stride), (i // LANES + 1) * LANES, repeat(0.0)
         for q in range(edge, width, LANES):  # STEP is zero from n on
             known = known + load(row, q) * load(step, q)
         rest = row[n] - total(known)

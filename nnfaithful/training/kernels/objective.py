@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from mixdata.lanes import store
 from nnfaithful.training.kernels import tables as t
 from nnfaithful.training.kernels.compiler import allow_interrupt, at, entry, inner
 from nnfaithful.training.kernels.curvature import add_blocks, assemble
 from nnfaithful.training.kernels.passes import backward, forward, output_loss
 from nnfaithful.training.kernels.products import add_dots
-from nnfaithful.training.kernels.simd import LANES, load, store
+from nnfaithful.training.kernels.simd import LANES, load, repeat
 
 
 @inner
@@ -19,7 +20,7 @@ def _add_gradient(layers: Any, links: Any, work: Any, slope: Any, scratch: Any, 
             link = links[index]
             for neuron in range(0, layer.size, LANES):
                 for a in range(link.count):
-                    store(scratch, a * LANES, 0.0)
+                    store(scratch, a * LANES, repeat(0.0))
                 delta = at(work, (layer.delta + neuron) * stride)
                 add_dots(scratch, LANES, at(work, link.row * stride), link.count, delta, stride, width)
                 for a in range(link.count):
@@ -37,7 +38,7 @@ def evaluate(job: t.Job, weights: Any, subset: int, order: int) -> float:
     for i in range(n if order >= t.GRADIENT else 0):
         slope[i] = 0.0
     for q in range(0, len(job.sums) if order == t.CURVATURE else 0, LANES):
-        store(at(job.sums, 0), q, 0.0)
+        store(at(job.sums, 0), q, repeat(0.0))
     for start in range(samples.start, samples.stop, stride):
         allow_interrupt()
         width = min(stride, samples.stop - start)

@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
+from mixdata.lanes import store, total, where
 from nnfaithful.training.kernels import tables as t
 from nnfaithful.training.kernels.compiler import at, inner
 from nnfaithful.training.kernels.products import mix_rows
-from nnfaithful.training.kernels.simd import LANES, clip, exp, filled, if_less, load, store, total
+from nnfaithful.training.kernels.simd import LANES, clip, exp, load, repeat
 
 EPSILON = 2.0**-52
 
@@ -17,7 +18,7 @@ def _activate(kind: int, values: Any, slopes: Any, rows: int, stride: int, width
     for row in range(rows):
         for q in range(row * stride, row * stride + width, LANES):
             n = load(values, q)
-            a, slope = n, filled(1.0)
+            a, slope = n, repeat(1.0)
             if kind == t.TANSIG:
                 a = 2.0 / (1.0 + exp(-2.0 * n)) - 1.0
                 slope = 1.0 - a * a
@@ -26,20 +27,20 @@ def _activate(kind: int, values: Any, slopes: Any, rows: int, stride: int, width
                 slope = a * (1.0 - a)
             elif kind == t.POSLIN or kind == t.SATLIN or kind == t.SATLINS:
                 low, high = -1.0 if kind == t.SATLINS else 0.0, math.inf if kind == t.POSLIN else 1.0
-                a, slope = clip(n, low, high), if_less(n, low, 0.0, if_less(high, n, 0.0, 1.0))
+                a, slope = clip(n, low, high), where(n < low, 0.0, where(high < n, 0.0, 1.0))
             elif kind == t.RADBAS:
                 a = exp(-1.0 * n * n)
                 slope = -2.0 * n * a
             elif kind == t.RADBASN:
                 a, slope = -1.0 * n * n, -2.0 * n
             elif kind == t.TRIBAS:
-                sign = if_less(n, 0.0, -1.0, 1.0)
-                a, slope = clip(1.0 - sign * n, 0.0, 1.0), if_less(1.0, sign * n, 0.0, -1.0 * sign)
+                sign = where(n < 0.0, -1.0, 1.0)
+                a, slope = clip(1.0 - sign * n, 0.0, 1.0), where(sign * n > 1.0, 0.0, -1.0 * sign)
             elif kind == t.ELLIOTSIG:
-                shrink = 1.0 / (1.0 + n * if_less(n, 0.0, -1.0, 1.0))
+                shrink = 1.0 / (1.0 + n * where(n < 0.0, -1.0, 1.0))
                 a, slope = n * shrink, shrink * shrink
             elif kind == t.HARDLIM or kind == t.HARDLIMS:
-                a, slope = if_less(n, 0.0, 0.0 if kind == t.HARDLIM else -1.0, 1.0), filled(0.0)
+                a, slope = where(n < 0.0, 0.0 if kind == t.HARDLIM else -1.0, 1.0), repeat(0.0)
             elif kind == t.NETINV:
                 a, slope = 1.0 / n, -1.0 / (n * n)
             store(values, q, a)
@@ -49,7 +50,7 @@ def _activate(kind: int, values: Any, slopes: Any, rows: int, stride: int, width
 @inner
 def _normalise(values: Any, rows: int, stride: int, width: int) -> None:
     for column in range(0, width, LANES):
-        peak, mass, end = load(values, column), filled(0.0), rows * stride
+        peak, mass, end = load(values, column), repeat(0.0), rows * stride
         for q in range(column, end, stride):
             peak = clip(load(values, q), peak, math.inf)
         for q in range(column, end, stride):
@@ -88,7 +89,7 @@ def backward(layers: Any, links: Any, work: Any, weights: Any, width: int, shift
         values, slopes = at(work, layer.value * stride), at(work, layer.slope * stride)
         if layer.transfer >= t.SOFTMAX:
             for column in range(0, width, LANES):
-                mean = filled(0.0)
+                mean = repeat(0.0)
                 for q in range(column, end, stride):
                     mean = mean + load(delta, q) * load(values, q)
                 for q in range(column, end, stride):
@@ -124,14 +125,14 @@ def output_loss(
     kind: int, a: Any, delta: Any, target: Any, weight: Any, gain: float, offset: float, width: int
 ) -> float:
     """One output's summed loss; `delta` gets its derivative. A squared loss takes the weights' roots."""
-    losses, entropy = filled(0.0), 0.0
+    losses, entropy = repeat(0.0), 0.0
     for q in range(0, width, LANES):
         y, wanted, share = load(a, q) * gain + offset, load(target, q), load(weight, q)
         error = (y - wanted) * share
         if kind == t.SQUARED:
             losses, slope = losses + error * error, 2.0 * error
         elif kind == t.ABSOLUTE:
-            slope = if_less(error, 0.0, -1.0, if_less(0.0, error, 1.0, 0.0))
+            slope = where(error < 0.0, -1.0, where(error > 0.0, 1.0, 0.0))
             losses = losses + error * slope
         else:
             y = clip(y, EPSILON, 1.0 - EPSILON)

@@ -12,23 +12,21 @@ from numba import types
 from numba.core import cgutils
 
 from mixdata.jit import intrinsic
+from mixdata.lanes import address, shuffle
 from nnfaithful.training.kernels.compiler import POINTER, at, inner
-from nnfaithful.training.kernels.simd import (
-    LANES,
-    VECTOR_IR,
-    multiply_add,
-    shuffled,
-    spread,
-    vector_address,
-)
+from nnfaithful.training.kernels.simd import LANES, VECTOR_IR, multiply_add
 
 _INDEX = ir.IntType(64)
 _WIDE = LANES // 2  # vectors across a tile: 32 registers come with 8 lanes, and 16 with 4
 
 
+def _vector_at(context: Any, builder: Any, pointer: Any, offset: Any) -> Any:
+    return address(context, builder, POINTER, pointer, offset, LANES)
+
+
 def _summed(builder: Any, stop: Any, step: int, count: int, factors: Callable[[Any], Any]) -> list[Any]:
     """Emit a loop that keeps `count` running sums of products, whose pairs `factors(index)` gives."""
-    sums = [cgutils.alloca_once_value(builder, spread(builder, 0.0)) for _ in range(count)]
+    sums = [cgutils.alloca_once_value(builder, ir.Constant(VECTOR_IR, None)) for _ in range(count)]
     with cgutils.for_range_slice(builder, _INDEX(0), stop, _INDEX(step)) as (index, _):
         for slot, (a, b) in zip(sums, factors(index), strict=True):
             builder.store(multiply_add(builder, a, b, builder.load(slot)), slot)
@@ -42,7 +40,7 @@ def _lane_totals(builder: Any, vectors: list[Any]) -> Any:
         low = [i - span + LANES if i & span else i for i in range(LANES)]
         halves = (low, [i + span for i in low])
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        vectors = [builder.fadd(*(shuffled(builder, a, b, half) for half in halves)) for a, b in pairs]
+        vectors = [builder.fadd(*(shuffle(builder, a, b, half) for half in halves)) for a, b in pairs]
         span *= 2
     return vectors[0]
 
@@ -54,14 +52,14 @@ def _dot_tile(rows: int) -> Any:
         def factors(index: Any) -> Any:
             def row(base: Any, number: int) -> Any:
                 start = builder.gep(base, [builder.mul(stride, _INDEX(number))])
-                return builder.load(vector_address(builder, start, index), align=8)
+                return builder.load(_vector_at(context, builder, start, index), align=8)
 
             left = [row(a, i) for i in range(rows)]
             return ((x, y) for y in (row(b, j) for j in range(LANES)) for x in left)
 
         sums = _summed(builder, width, LANES, rows * LANES, factors)
         for i in range(rows):
-            target = vector_address(builder, out, builder.mul(out_stride, _INDEX(i)))
+            target = _vector_at(context, builder, out, builder.mul(out_stride, _INDEX(i)))
             builder.store(
                 builder.fadd(builder.load(target, align=8), _lane_totals(builder, sums[i::rows])),
                 target,
@@ -93,7 +91,7 @@ def _mix_tile(rows: int, vectors: int) -> Any:
 
         def factors(term: Any) -> Any:
             line = builder.gep(x, [builder.mul(term, stride)])
-            values = [builder.load(vector_address(builder, line, column), align=8) for column in columns]
+            values = [builder.load(_vector_at(context, builder, line, column), align=8) for column in columns]
             first = builder.gep(w, [builder.mul(term, term_step)])
             weights = (
                 builder.load(builder.gep(first, [builder.mul(row_step, _INDEX(i))])) for i in range(rows)
@@ -103,7 +101,9 @@ def _mix_tile(rows: int, vectors: int) -> Any:
         sums = iter(_summed(builder, terms, 1, rows * vectors, factors))
         for i in range(rows):
             for column in columns:
-                target = vector_address(builder, builder.gep(out, [builder.mul(stride, _INDEX(i))]), column)
+                target = _vector_at(
+                    context, builder, builder.gep(out, [builder.mul(stride, _INDEX(i))]), column
+                )
                 old = builder.select(keep, builder.load(target, align=8), ir.Constant(VECTOR_IR, None))
                 builder.store(multiply_add(builder, next(sums), sign, old), target, align=8)
         return context.get_dummy_value()

@@ -64,7 +64,7 @@ def test_commands_become_calls(command, call):
 def test_a_few_words_among_much_code_are_decoded(tmp_path, encoding, words):
     text = "x = reshape(values, rows, columns);\n" * 50 + f"title('{words}')\n"
     (tmp_path / "a.m").write_bytes(text.encode(encoding))
-    assert read_source(tmp_path / "a.m").removeprefix("\ufeff") == text
+    assert read_source(tmp_path / "a.m") == text
 
 
 @pytest.mark.parametrize(
