@@ -11,6 +11,7 @@ from ctmeso.measure.parameters import mean, statistics
 from ctmeso.measure.pores import PoreLinker, PoreSystem
 from ctmeso.measure.slices import SliceResult, measure_slice, voids_at_side
 from ctmeso.scans.scan import Scan, open_scan
+from ctmeso.segment.calibration import WANTED_CONTRAST_TO_NOISE
 from ctmeso.segment.phases import Phases
 from ctmeso.segment.segmenter import Segmenter
 from ctmeso.settings import AGGREGATE, VOID, Settings
@@ -74,13 +75,25 @@ def notes_on(segmenter: Segmenter, has_stones: bool) -> list[str]:
     if scan.source.simulated:
         notes.append("This is a simulated specimen.")
     if scan.ignored:
-        notes.append(f"Left out, as not part of the numbered series: {', '.join(scan.ignored[:10])}.")
+        notes.append(f"Left out, as not part of the series: {', '.join(scan.ignored[:10])}.")
+    if (stated_mm := scan.source.pixel_size_mm) and abs(stated_mm / scan.pixel_size_mm - 1) > 0.01:
+        notes.append(
+            f"The files state pixels of {stated_mm:g} mm; {scan.pixel_size_mm:g} mm is used, as given."
+        )
+    if segmenter.settings.photo and segmenter.settings.stones == "bright":
+        notes.append(
+            "The bright parts are taken for stones; if the stones are the darker, give --stones dark."
+        )
+    if not (segmenter.settings.is_ct or segmenter.settings.seeks_given_voids or segmenter.settings.labels):
+        notes.append(
+            "Voids are not measured in photos or with dark stones, unless --void-threshold is given."
+        )
     if not has_stones and not segmenter.settings.labels:
         notes.append(
             "Stones cannot be told from mortar in these images, so aggregate is not measured; "
             "--aggregate-threshold forces a threshold."
         )
-    elif (ratio := segmenter.record().get("contrast_to_noise")) and ratio < 3.5:
+    elif (ratio := segmenter.record().get("contrast_to_noise")) and ratio < 0.9 * WANTED_CONTRAST_TO_NOISE:
         notes.append(f"Stones stand out by only {ratio:.1f} times the noise: check the overlay.")
     if has_stones and scan.pixel_size_mm > 0.2:
         notes.append(

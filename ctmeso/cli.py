@@ -1,42 +1,29 @@
 """The `ctmeso` command."""
 
-import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from ctmeso import printing
 from ctmeso.options import Reading, Workers, with_reading, with_settings
 from ctmeso.settings import Settings
 from mixdata.commands import JsonFlag, make_app, progress, run_app, to_json, warn
 from mixdata.errors import InputError
+from mixdata.files import all_or_none, check_outputs
 from mixdata.options import PassingOption, RetainedOption, SheetOption, SievesOption, gradation_from_options
 
 app = make_app("Mesostructure parameters and gradation of asphalt and concrete, from CT slices.")
 BandOption = Annotated[
-    str | None, Option("--band", metavar="NAME", help="A specification band, such as SMA-13.")
+    str | None, Option("--band", metavar="NAME", help="A band such as SMA-13, or a table of limits.")
 ]
 PlotOption = Annotated[
     Path | None, Option("--plot", metavar="FILE", help="Write a chart: .png, .svg or .pdf.")
 ]
+CurveOption = Annotated[
+    Path | None, Option("-o", "--output", metavar="TABLE", help="Write the gradation as a table of one mix.")
+]
 SCAN_HELP = "A folder of slices, a multi-page TIFF, a DICOM series, a raw volume or one image."
-
-
-def _ratios(summary: dict[str, Any]) -> str:
-    values = {name: summary[f"{name}_ratio"] for name in ("void", "aggregate", "mortar")}
-    shares = (
-        f"{name} " + ("not measured" if v is None or math.isnan(v) else f"{v:.2%}")
-        for name, v in values.items()
-    )
-    return f"slices {summary['slices']}, blank {summary['blank_slices']}, " + ", ".join(shares)
-
-
-def _curve(answer: dict[str, Any]) -> str:
-    rows = (
-        "{:>9} {:11.1f}   {:5.1f} to {:5.1f}".format(size, value, *answer["prediction_interval"][size])
-        for size, value in answer["passing"].items()
-    )
-    return "\n".join(["Sieve, mm  Passing, %   90% interval", *rows])
 
 
 @app.command()
@@ -64,7 +51,7 @@ def analyze(
 
     if output is None and (masks or len(scans) > 1):
         raise InputError("give -o DIR for the masks, or for the results of several scans")
-    if output and len(scans) > 1:
+    if output and (len(scans) > 1 or (output / "specimens.csv").exists()):
         batch = ctmeso.analyze_many(
             scans,
             lambda path: reading.open(Path(path), settings.photo),
@@ -77,7 +64,7 @@ def analyze(
         for name, summary in batch.summaries.items():
             for note in summary["notes"]:
                 warn(f"{name}: {note}")
-        lines = [f"{name}: {_ratios(summary)}" for name, summary in batch.summaries.items()]
+        lines = [f"{name}: {printing.ratios(summary)}" for name, summary in batch.summaries.items()]
         print(
             to_json({"specimens": batch.summaries, "resumed": batch.resumed, "failed": batch.failed})
             if as_json
@@ -85,7 +72,7 @@ def analyze(
         )
         if batch.failed:
             raise InputError(
-                f"{len(batch.failed)} of {len(scans)} scans failed: " + "; ".join(batch.failed.values())
+                f"{len(batch.failed)} of {len(scans)} scans failed:\n  " + "\n  ".join(batch.failed.values())
             )
         return
     with reading.open(scans[0], settings.photo) as scan, progress("slices", len(scan)) as advance:
@@ -97,7 +84,7 @@ def analyze(
             analysis = ctmeso.analyze(scan, settings, workers=workers, on_progress=advance)
     for note in analysis.summary["notes"]:
         warn(note)
-    print(to_json(analysis.summary) if as_json else _ratios(analysis.summary))
+    print(to_json(analysis.summary) if as_json else printing.ratios(analysis.summary))
 
 
 @app.command()
@@ -117,32 +104,30 @@ def gradation(
         float | None, Option(metavar="PERCENT", help="Of the mix that passes the smallest visible sieve.")
     ] = None,
     band: BandOption = None,
+    output: CurveOption = None,
     plot: PlotOption = None,
     workers: Workers = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Estimate a specimen's gradation, with no training scans."""
     import ctmeso
-    import mixdata
+    from mixdata.tables import check_table_output, read_band
 
-    limits = mixdata.band(band, fines=True) if band else None
+    limits = read_band(band) if band else None
+    if output:
+        check_table_output(output)
     with reading.open(path, settings.photo) as scan, progress("slices", len(scan)) as advance:
-        if plot and plot.resolve() in {file.resolve() for file in scan.files}:
-            raise InputError(f"{plot}: is one of the scan's own images; name the chart otherwise")
+        check_outputs(output, plot, inputs=[*scan.files, band])
         estimate = ctmeso.estimate_gradation(
             scan, settings, method=method, cut=cut, fines_percent=fines, workers=workers, on_progress=advance
         )
-    answer = estimate.record()
-    if limits:
-        answer |= {"band": limits.name, "outside_band": (outside := estimate.outside(limits))}
-        answer["notes"].append(
-            f"Outside {limits.name} at {', '.join(outside)} mm."
-            if outside
-            else f"Every interval meets {limits.name}."
-        )
-    print(to_json(answer) if as_json else "\n".join([_curve(answer), *answer["notes"]]))
-    if plot:
-        estimate.plot(plot, limits)
+    answer = printing.verdict(estimate, limits) if limits else estimate.record()
+    print(to_json(answer) if as_json else "\n".join([printing.curve(answer), *answer["notes"]]))
+    with all_or_none():
+        if output:
+            printing.write_curve(output, path.resolve().stem, answer)
+        if plot:
+            estimate.plot(plot, limits)
 
 
 @app.command()
@@ -171,15 +156,13 @@ def fit(
 
     if output.suffix.lower() != ".json":
         raise InputError(f"{output}: name the model's file .json")
+    check_outputs(output, plot, inputs=[design])
     model = fitting.fit_model(*fitting.read_design(design, results, sheet), parameter or ())
-    model.save(output)
+    with all_or_none():
+        model.save(output)
+        if plot:
+            display.plot_validation(model, plot)
     print(to_json(display.overview(model)) if as_json else display.describe(model))
-    if plot:
-        display.plot_validation(model, plot)
-
-
-def _estimate(label: str, value: float, interval: list[float]) -> str:
-    return f"{label} {value:.4g}, 90% prediction interval {interval[0]:.4g} to {interval[1]:.4g}"
 
 
 @app.command()
@@ -199,37 +182,26 @@ def predict(
     slices: Annotated[
         int, Option(metavar="N", help="The number of slices in the paper's interval for the mean.")
     ] = 800,
+    output: CurveOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Predict a specimen's gradation, or a gradation's mesostructure, with a fitted model."""
     import ctmeso
+    from mixdata.tables import check_table_output
 
     model = ctmeso.load_model(model_path)
-    if (specimen is None) == (passing is None and retained is None):
-        raise InputError(
-            f"this model predicts {model.predicts}: give it "
-            + ("a specimen only" if model.predicts == "gradation" else "--passing or --retained only")
-        )
-    if specimen is None:
+    if model.predicts == "mesostructure":
+        if specimen or output:
+            raise InputError("this model predicts mesostructure: give it --passing or --retained only")
         answer = model.predict_mesostructure(
             gradation_from_options(retained, passing, sieves), method, slices
         )
-        lines = []
-        for name, item in answer["parameters"].items():
-            lines += [
-                name,
-                *(
-                    _estimate(f"  {key}", item[key], item[f"{key}_prediction_interval"])
-                    for key in ("mean", "sd")
-                    if key in item
-                ),
-            ]
-            if interval := item.get("paper_mean_interval"):
-                lines.append(
-                    f"  the paper's interval for the mean of {slices} slices, without the model's error: "
-                    f"{interval[0]:.5g} to {interval[1]:.5g}"
-                )
+        lines = printing.predicted_mesostructure(answer, slices)
     else:
+        if specimen is None or passing or retained:
+            raise InputError("this model predicts gradation: name a scan or its results, and no mix")
+        if output:
+            check_table_output(output)
         if specimen.suffix == ".json" or (specimen / "summary.json").exists():
             summary = ctmeso.read_summary(specimen)
         else:
@@ -237,14 +209,9 @@ def predict(
             with reading.open(specimen, settings.photo) as scan, progress("slices", len(scan)) as advance:
                 summary = ctmeso.analyze(scan, settings, on_progress=advance).summary
         answer = model.predict_gradation(summary, method)
-        lines = [
-            _curve(answer),
-            *(
-                _estimate(name, answer[name]["value"], answer[name]["prediction_interval"])
-                for name in ("CA", "FA")
-                if name in answer
-            ),
-        ]
+        lines = printing.predicted_gradation(answer)
+        if output:
+            printing.write_curve(output, specimen.resolve().stem, answer)
     print(
         to_json(answer) if as_json else "\n".join([*lines, f"Method: {answer['method']}.", *answer["notes"]])
     )
@@ -267,7 +234,9 @@ def simulate(
     binder: Annotated[float, Option(metavar="PERCENT", help="Of the specimen's volume.")] = 11.0,
     diameter: Annotated[float, Option(metavar="MM")] = 100.0,
     height: Annotated[float, Option(metavar="MM", help="Approximate: the packing decides.")] = 63.5,
-    slices: Annotated[int, Option(metavar="N", min=1, help="Spread evenly through the height.")] = 10,
+    slices: Annotated[
+        int, Option(metavar="N", min=1, max=20_000, help="Spread evenly through the height.")
+    ] = 10,
     pixel_size: Annotated[float, Option(metavar="MM")] = 0.1,
     blur: Annotated[float, Option(metavar="PIXELS")] = 1.0,
     noise: Annotated[float, Option(metavar="SHARE", help="Of the contrast between stone and air.")] = 0.04,
@@ -289,6 +258,7 @@ def simulate(
         raise InputError(f"{output / 'scan.tif'}: exists and is not a simulated scan; choose another folder")
     if air_voids is None:
         air_voids = 20 if band and band.upper().startswith("OGFC") else 4
+    check_outputs(output / "scan.tif")
     scanner = ctmeso.Scanner(pixel_size, blur, noise, cupping, rings)
     specimen = ctmeso.simulate(
         mix,

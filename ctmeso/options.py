@@ -21,7 +21,7 @@ Number = float | None
 @dataclass(frozen=True)
 class Reading:
     pixel_size: Annotated[
-        Number, Option(metavar="MM", help="Width of a pixel, unless the files state it.")
+        Number, Option(metavar="MM", help="Width of a pixel; by default what the files state.")
     ] = None
     slice_spacing: Annotated[
         Number, Option(metavar="MM", help="Distance between slices; needed for 3-D results.")

@@ -1,8 +1,9 @@
 """The folder of results for one specimen, and for many."""
 
+import glob
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -86,7 +87,9 @@ def read_summary(path: StrPath) -> dict[str, Any]:
     """The summary that `save_analysis` wrote, given its folder or the file itself."""
     file = Path(path) / SUMMARY if Path(path).is_dir() else Path(path)
     if not file.is_file():
-        raise InputError(f"{file}: no such file; run ctmeso analyze with -o first")
+        near = [found.parent.name for found in file.parent.glob(f"{glob.escape(file.name)}?*/{SUMMARY}")]
+        advice = f"is {near[0]} meant?" if near else "run ctmeso analyze with -o first"
+        raise InputError(f"{file}: no such file; {advice}")
     try:
         summary = json.loads(file.read_bytes())
         version = summary["format"]
@@ -96,12 +99,12 @@ def read_summary(path: StrPath) -> dict[str, Any]:
             and isinstance(summary["settings"], dict)
             and summary["pixel_size_mm"] > 0 < summary["slices"]
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         complete = False
     if not complete:
         raise InputError(f"{file}: is not a summary written by ctmeso analyze")
     if version != SUMMARY_FORMAT:
-        raise InputError(f"{file}: has format {version}, and this version reads {SUMMARY_FORMAT}")
+        raise InputError(f"{file}: has format {version!r}, and this version reads {SUMMARY_FORMAT}")
     return summary
 
 
@@ -156,7 +159,8 @@ def save_analysis(
     parameters = analysis.summary["parameters"]
     by_parameter = {key: [item[key] for item in parameters.values()] for key in ("mean", "sd", "slices")}
     tables: dict[str, Any] = {
-        "slices": analysis.slices,
+        "slices": analysis.slices
+        | {"image": [Path(scan.source.names[k - 1]).name for k in analysis.slices["slice"]]},
         "radial": analysis.radial,
         "specimen": {"parameter": list(parameters), **by_parameter},
     }
@@ -172,31 +176,3 @@ def save_analysis(
     for name in (SUMMARY, *_OPTIONAL_FILES) if earlier else ():
         (folder / name).unlink(missing_ok=True)
     return analysis
-
-
-def specimen_names(paths: Sequence[StrPath]) -> list[str]:
-    """A distinct folder name for each scan: its own name, with its parents' where names repeat."""
-    parts = [
-        (*(full := Path(path).resolve()).parent.parts[1:], full.name if full.is_dir() else full.stem)
-        for path in paths
-    ]
-    for depth in range(1, max(map(len, parts)) + 1):
-        names = ["_".join(part[-depth:]) for part in parts]
-        if len({name.casefold() for name in names}) == len(names):
-            return names
-    twice = next(
-        path
-        for path, name in zip(paths, names, strict=True)
-        if [n.casefold() for n in names].count(name.casefold()) > 1
-    )
-    raise InputError(f"{twice}: is given twice, or shares its name with another scan")
-
-
-def write_specimens(path: StrPath, summaries: dict[str, dict[str, Any]]) -> None:
-    """One row for each specimen, with the mean and standard deviation of every parameter."""
-    columns: dict[str, list[Any]] = {"specimen": list(summaries)}
-    columns["slices"] = [summary["slices"] for summary in summaries.values()]
-    for name in next(iter(summaries.values()))["parameters"]:
-        for key, suffix in (("mean", ""), ("sd", "_sd")):
-            columns[name + suffix] = [summary["parameters"][name][key] for summary in summaries.values()]
-    write_table(path, columns)

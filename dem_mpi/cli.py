@@ -1,13 +1,12 @@
 """The `dem-mpi` command."""
 
 import os
-import signal
 import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,45 +14,14 @@ import dem_mpi
 from dem_mpi.options import FinestOption, JobsOption, SeedOption, with_settings
 from dem_mpi.parallel.launch import launched, team_on, world
 from dem_mpi.settings import Settings
+from dem_mpi.signals import stop_at_once_on_interrupt, watcher
 from mixdata import Gradation
 from mixdata.commands import JsonFlag, make_app, run_app, to_json, warn
 from mixdata.errors import GranulabError, InputError
-from mixdata.files import check_outputs
 from mixdata.options import PassingOption, RetainedOption, SheetOption, SievesOption, gradation_from_options
 
-if TYPE_CHECKING:
-    from dem_mpi.compaction import Status, Watcher
-
 app = make_app("Discrete-element compaction of graded aggregate. Put `mpirun -n N` in front to use N ranks.")
-_REPORT_EVERY_S = 5
 _HEAD_START_S = 1
-
-
-def _watcher(stop_on_signal: bool) -> "Watcher":
-    """Reports now and then, and turns the signals that batch systems send into a wish to stop."""
-    reported, signalled = time.monotonic(), False
-
-    def note_signal(number: int, _: object) -> None:
-        nonlocal signalled
-        signalled = True
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the checkpoint
-
-    for name in ("SIGTERM", "SIGINT", "SIGUSR1") if stop_on_signal else ():
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), note_signal)
-
-    def watch(status: "Status") -> bool:
-        nonlocal reported
-        if time.monotonic() - reported >= _REPORT_EVERY_S:
-            reported = time.monotonic()
-            print(
-                f"step {status.steps}: {status.stage}, {status.height_mm:.2f} mm, "
-                f"{status.pressure_kpa:.0f} kPa, force ratio {status.force_ratio:.1e}",
-                file=sys.stderr,
-            )
-        return signalled
-
-    return watch
 
 
 def _cut(gradation: Gradation, finest: float | None, place: str = "--finest") -> Gradation:
@@ -63,10 +31,24 @@ def _cut(gradation: Gradation, finest: float | None, place: str = "--finest") ->
         raise InputError(f"{place}: {error}") from None
 
 
+def _mix_in(file: Path, name: str | None, sheet: str | None) -> Gradation:
+    from mixdata.tables import read_named_mixes
+
+    mixes = read_named_mixes(file, sheet)
+    if name not in mixes and (name is not None or len(mixes) > 1):
+        raise InputError(f"{file}: choose with --mix from {', '.join(list(mixes)[:20])}")
+    return mixes[name or next(iter(mixes))]
+
+
 @app.command()
 @with_settings()
 def compact(
     settings: Settings,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A table that holds the mix.")] = None,
+    mix: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which mix, if the table has several.")
+    ] = None,
+    sheet: SheetOption = None,
     retained: RetainedOption = None,
     passing: PassingOption = None,
     sieves: SievesOption = None,
@@ -79,8 +61,12 @@ def compact(
     as_json: JsonFlag = False,
 ) -> None:
     """Compact one specimen, split between the ranks. Rerun the command to resume from a checkpoint."""
-    gradation, comm = _cut(gradation_from_options(retained, passing, sieves), finest), world()
-    watch = _watcher(stop_on_signal=output is not None)
+    if file and (retained or passing or sieves):
+        raise InputError("give either a file or --retained, --passing and --sieves, not both")
+    gradation = _mix_in(file, mix, sheet) if file else gradation_from_options(retained, passing, sieves)
+    gradation, comm = _cut(gradation, finest), world()
+    stop_at_once_on_interrupt("stopped")
+    watch = watcher(stop_on_signal=output is not None)
     specimen = dem_mpi.compact(
         gradation,
         settings,
@@ -109,7 +95,8 @@ def _named_mixes(
 ) -> list[tuple[str, Gradation]]:
     from dem_mpi.compaction import check_seed
     from dem_mpi.dataset import MAX_SPECIMENS
-    from mixdata import band, read_mixes
+    from mixdata import read_mixes
+    from mixdata.tables import read_band
 
     if path is not None and band_name is None and count is None:
         return [(mix.name, mix.gradation) for mix in read_mixes(path, sheet)]
@@ -119,7 +106,7 @@ def _named_mixes(
     check_seed(seed)
     if not 1 <= count <= MAX_SPECIMENS:
         raise InputError(f"-n must lie between 1 and {MAX_SPECIMENS:,}, not {count}")
-    chosen = band(band_name)
+    chosen = read_band(band_name).coarser_than()
     return [(f"{chosen.name}-{number}", mix) for number, mix in enumerate(chosen.sample(count, seed), 1)]
 
 
@@ -130,7 +117,9 @@ def dataset(
     output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write or continue.")],
     mixes: Annotated[Path | None, typer.Argument(help="A table of mixes.")] = None,
     sheet: SheetOption = None,
-    band: Annotated[str | None, typer.Option(help="Sample this band, such as G13, G16 or SMA-13.")] = None,
+    band: Annotated[
+        str | None, typer.Option(help="Sample this band, such as G13 or SMA-13, or a table of limits.")
+    ] = None,
     count: Annotated[
         int | None, typer.Option("-n", "--count", help="Mixes to sample.  [default: 200]")
     ] = None,
@@ -143,6 +132,7 @@ def dataset(
 ) -> None:
     """Compact many mixes, one row a specimen. Rerun the command to resume."""
     comm = world()
+    stop_at_once_on_interrupt(f"stopped; the same command resumes {output}")
     with team_on(comm) as team:
         named = team.on_first(lambda: _named_mixes(mixes, sheet, band, count, seed))
     report = dem_mpi.make_dataset(
@@ -159,7 +149,7 @@ def dataset(
         raise GranulabError(f"{output}: every specimen failed; its status column says why")
     if report.failed:
         warn(f"{output}: {report.failed} specimen(s) failed; the status column says why")
-    summary = f"{output}: {report.specimens} simulated specimens, {report.computed} of them new"
+    summary = f"{output}: {report.specimens - report.failed} simulated specimens, {report.computed} run now"
     print(to_json(asdict(report)) if as_json else summary)
 
 
@@ -182,8 +172,9 @@ def shapes(
     By default 15 library shapes, in the porosity paper's gradation of 1:5:4:1.
     """
     comm = world()
+    stop_at_once_on_interrupt("stopped")
     from dem_mpi.shapes.study import PAPER_GRADATION
-    from mixdata.tables import check_table_path, write_table
+    from mixdata.tables import check_table_output, write_table
 
     gradation = (
         gradation_from_options(retained, passing, sieves)
@@ -191,8 +182,7 @@ def shapes(
         else PAPER_GRADATION
     )
     if output:
-        check_table_path(output)
-        check_outputs(output)
+        check_table_output(output)
     study = dem_mpi.study_shapes(settings.shapes, gradation, settings, seed=seed, jobs=jobs, comm=comm)
     summary, rows = study.summary(), study.rows()
     if as_json:

@@ -104,7 +104,8 @@ def make_dataset(
     """Compact `replicates` specimens of each mix into the CSV file `path`, or finish an earlier such call.
 
     The work is shared by the ranks of an mpi4py `comm`, or else by `jobs` local threads (default: all
-    cores). The file depends on neither. A specimen that fails gets a row that says why.
+    cores). The file depends on neither. A specimen that fails gets a row that says why, and the next
+    call tries it again.
     """
     settings, path = settings or Settings(), Path(path)
     listed: Any = mixes.items() if isinstance(mixes, Mapping) else mixes
@@ -123,19 +124,20 @@ def make_dataset(
         def open_journal() -> set[int]:
             identity = identity_of(settings, seed=seed, replicates=replicates)
             journals.append(stack.enter_context(closing(Journal(path, identity, header, rows))))
-            return set(journals[0].lines)
+            return journals[0].succeeded()
 
         done = team.on_first(open_journal)
         report = stack.enter_context(progress("specimens", len(rows), len(done))) if journals else None
 
         def collect(task: _Task, results: list[Any]) -> None:
             journals[0].append(task.row, results)
+            done.add(task.row)
             if report:
-                report(len(journals[0].lines))
+                report(len(done))
 
         def finish() -> int:
             journals[0].sort()
-            return sum(not line.endswith(",ok\n") for line in journals[0].lines.values())
+            return len(rows) - len(journals[0].succeeded())
 
         missing = [task for task in tasks if task.row not in done]
         run_tasks(missing, _results, collect, _Task.cost, team, threads, ranks_per_specimen)

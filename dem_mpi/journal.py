@@ -5,7 +5,6 @@ Beside it, `<name>.json` records the settings. Rows are appended as they finish 
 
 import csv
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from dem_mpi.identity import check_identity, read_record
 from mixdata.errors import InputError
-from mixdata.files import write_text
+from mixdata.files import append_text, write_text
 from mixdata.tables import format_rows
 
 DATASET_FORMAT = 1
@@ -64,21 +63,23 @@ class Journal:
         for number, line in enumerate(lines[1:], 2):
             cells = next(csv.reader([line]))
             row = int(cells[0]) if len(cells) == width and cells[0].isdecimal() else 0
+            if row > len(self._plan):
+                raise InputError(
+                    f"{self.path}, line {number}: the file has more specimens than the {len(self._plan)} "
+                    "asked for; ask for as many, or choose another output file"
+                )
             if not 1 <= row <= len(self._plan) or not line.startswith(
                 format_rows([self._plan[row - 1]])[:-1] + ","
             ):
                 raise InputError(f"{self.path}, line {number}: is not a specimen of this command; {_REMEDY}")
             self.lines[row] = line
 
+    def succeeded(self) -> set[int]:
+        return {row for row, line in self.lines.items() if line.endswith(",ok\n")}
+
     def append(self, row: int, results: list[Any]) -> None:
         line = format_rows([[*self._plan[row - 1], *results]])
-        try:
-            with self.path.open("a", encoding="utf-8", newline="") as file:
-                file.write(line)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        append_text(self.path, line, sync=True)
         self.lines[row] = line
 
     def sort(self) -> None:

@@ -42,7 +42,7 @@ def check_memory(recipe: Recipe, team: Team, ranks: int) -> int:
     neighbours = hosts.count(hosts[team.rank])
     granted = min(team.all_gather(min(machine_limit_bytes() / neighbours, _process_limit_bytes())))
     share = BYTES_PER_SPHERE * recipe.spheres / ranks
-    remedy = "use more nodes, a smaller mould, or leave out the finest sieves (--finest)"
+    remedy = "use more nodes, a smaller mould, or a mix without its finest sieves (--finest)"
     if BYTES_PER_PROCESS + share > granted:
         raise InputError(
             f"{recipe.spheres:,} spheres need about {(BYTES_PER_PROCESS + share) / 1e9:,.2f} GB on each of "

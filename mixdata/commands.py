@@ -6,6 +6,7 @@ import io
 import json
 import math
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -38,8 +39,14 @@ def describe_error(error: BaseException) -> tuple[str, int] | None:
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}", 2
     if isinstance(error, MemoryError):
-        return "out of memory", 1
+        return "out of memory; split the input, or allow the command more memory", 1
     return None
+
+
+def _report_unraisable(failure: Any) -> None:
+    """A library's half-written file fails once more when it is collected; the first failure is reported."""
+    if not isinstance(failure.exc_value, OSError):
+        sys.__unraisablehook__(failure)
 
 
 def run_app(app: Callable[[], object]) -> None:
@@ -49,6 +56,8 @@ def run_app(app: Callable[[], object]) -> None:
     # Imports and tables make millions of objects but few cycles, and at exit none needs collecting.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    warnings.showwarning = lambda message, *_: warn(str(message))
+    sys.unraisablehook = _report_unraisable
     try:
         app()
     except Exception as error:

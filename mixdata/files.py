@@ -86,6 +86,23 @@ def write_text(path: StrPath, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def append_text(path: StrPath, text: str, sync: bool = False) -> None:
+    """Add UTF-8 text to a file, or leave it as it was."""
+    try:
+        with Path(path).open("ab", buffering=0) as file:
+            size, rest = file.tell(), memoryview(text.encode())
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            except OSError:
+                file.truncate(size)
+                raise
+            if sync:
+                os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
 def read_text(path: StrPath, encoding: str | None = None, errors: str = "strict") -> str:
     """Read a text file in whichever encoding it was saved, without its byte order mark."""
     import chardet

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 from mixdata.errors import InputError
@@ -27,7 +28,7 @@ class Gradation:
     passing: tuple[float, ...]
 
     def __post_init__(self) -> None:
-        sieves = tuple(float(size) for size in self.sieves_mm)
+        sieves = tuple(map(float, self.sieves_mm))
         passing = tuple(round(value, _DECIMALS) + 0.0 for value in _finite(self.passing))
         if len(sieves) != len(passing) or len(sieves) < 2:
             raise InputError(
@@ -97,7 +98,7 @@ class Gradation:
         totals = accumulate(round(value / whole, _DECIMALS) for value in values)
         return cls(sieves, (1.0, *(max(0.0, 1 - total) for total in totals)))
 
-    @property
+    @cached_property
     def retained(self) -> tuple[float, ...]:
         """Fraction of the whole mix between `sieves_mm[i]` and `sieves_mm[i + 1]`."""
         return tuple(round(above - below, _DECIMALS) for above, below in pairwise(self.passing))
@@ -121,6 +122,8 @@ class Gradation:
         """Fraction finer than `size_mm`; between sieves, linear in the logarithm of size."""
         if size_mm >= self.sieves_mm[0]:
             return 1.0
+        if size_mm in self.sieves_mm:
+            return self.passing[self.sieves_mm.index(size_mm)]
         for (coarse, fine), (above, below) in zip(
             pairwise(self.sieves_mm), pairwise(self.passing), strict=True
         ):
@@ -135,6 +138,8 @@ class Gradation:
     def on_sieves(self, sieves_mm: Iterable[float]) -> "Gradation":
         """The same mix on other sieves (coarsest first), which must reach up to its largest stones."""
         sieves = tuple(sieves_mm)
+        if sieves == self.sieves_mm:
+            return self
         if sieves[0] < self.max_size_mm:
             raise InputError(
                 f"the mix has stone up to {self.max_size_mm:g} mm, above the {sieves[0]:g} mm sieve"
@@ -160,7 +165,7 @@ def retained_columns(sieves_mm: Iterable[float]) -> list[str]:
 
 
 def _finite(values: Iterable[float]) -> tuple[float, ...]:
-    numbers = tuple(float(value) for value in values)
+    numbers = tuple(map(float, values))
     if not numbers or not all(map(math.isfinite, numbers)):
         raise InputError(f"a gradation needs finite numbers, not {list(numbers)}")
     return numbers
@@ -169,9 +174,10 @@ def _finite(values: Iterable[float]) -> tuple[float, ...]:
 def _resolve(sieves_mm: Sieves, count: int) -> tuple[float, ...]:
     if sieves_mm is None or isinstance(sieves_mm, str):
         return default_sieves(count, sieves_mm or "chinese")
-    return tuple(float(size) for size in sieves_mm)
+    return tuple(map(float, sieves_mm))
 
 
+@lru_cache(maxsize=64)  # the mixes of a table share their sieves
 def _check_sieves(sieves: tuple[float, ...]) -> None:
     if not all(0 < size < math.inf for size in sieves) or any(a <= b for a, b in pairwise(sieves)):
         listed = ", ".join(f"{size:g}" for size in sieves)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from mixdata.commands import JsonFlag, make_app, run_app, to_json, warn
-from mixdata.files import check_outputs
 from mixdata.options import SheetOption
 from nnfaithful.octave.commands import app as octave_app
 from nnfaithful.porosity.commands import app as porosity_app
@@ -47,13 +46,12 @@ def predict(
     as_json: JsonFlag = False,
 ) -> None:
     """Add a saved network's outputs to a table."""
-    from mixdata.tables import check_table_path, format_rows, write_table
+    from mixdata.tables import check_table_output, format_rows, write_table
     from nnfaithful.matfile.choosing import load_network
     from nnfaithful.tabular import predict_table
 
     if output:
-        check_table_path(output)
-        check_outputs(output, inputs=[table])
+        check_table_output(output, inputs=[table])
     net = load_network(model, name, input_scaling, output_scaling)
     result = predict_table(
         net, table, [part.strip() for part in columns.split(",")] if columns else None, sheet

@@ -7,7 +7,9 @@ import numpy as np
 
 from mixdata.errors import InputError
 from mixdata.files import StrPath
-from mixdata.tables import Table, read_mixes, read_retained, read_table
+from mixdata.tables import Table, read_mixes, read_table
+from mixdata.tables.labels import parse_label
+from mixdata.tables.mixes import retained_on, sieves_of_columns
 from nnfaithful.data import Array, cell2mat, con2seq
 from nnfaithful.matfile.choosing import Chosen
 from nnfaithful.model import Network
@@ -25,14 +27,31 @@ class Prediction(NamedTuple):
 
 
 def _unnamed_columns(table: Table, count: int) -> list[str]:
-    numeric = [name for name in table.names if table.is_numeric(name)]
+    numeric = [name for name in table.names if table.is_numeric(name) and not table.is_label(name)]
     if len(numeric) != count:
-        turned = "; it looks transposed: give each sample a row" if len(table) == count else ""
+        turned = (
+            "; it looks transposed: give each sample a row"
+            if len(table) + table.has_header in (count, count + table.has_header)
+            else ""
+        )
         raise InputError(
             f"{table.path}: the network takes {count} inputs but the table has {len(numeric)} columns of "
             f"numbers ({', '.join(numeric[:20])}); name the inputs in order with --columns{turned}"
         )
+    for name in table.names[table.names.index(numeric[0]) : table.names.index(numeric[-1])]:
+        if name not in numeric and not any(table.text(name)):
+            raise InputError(
+                f"{table.path}: column {name} is empty; fill it, or name the inputs with --columns"
+            )
     return numeric
+
+
+def _holds_fractions(table: Table, names: Sequence[str]) -> bool:
+    """Whether the table's mixes are in just these columns, and need no conversion."""
+    if {name for name in table.names if parse_label(name)} != set(names):
+        return False
+    x = table.numbers(names, allow_missing=True)
+    return bool((x >= 0).all() and (x.sum(axis=1) <= 1 + 1e-9).all())
 
 
 def _read(
@@ -40,21 +59,20 @@ def _read(
 ) -> tuple[dict[str, Any], list[str], Array]:
     """The columns to copy through, the inputs' names, and the inputs with a column per sample."""
     table = read_table(path, sheet)
-    if names and table.has_header and not all(name in table for name in names):
-        retained = read_retained(path, names, sheet)
-        if retained is not None:
-            x = np.array(retained).T
-            mixes = {"mix": [mix.name for mix in read_mixes(path, sheet)]}
-            return mixes | dict(zip(names, x.tolist(), strict=True)), list(names), x
     by_name = names and (table.has_header or all(name in table for name in names))
     chosen = list(names or ()) if by_name else _unnamed_columns(table, count)
-    if not len(table):
-        raise InputError(f"{path}: the table has no rows")
-    x = table.numbers(chosen, allow_missing=True).T
-    if all(name.startswith("retained_") for name in chosen) and (
-        retained := read_retained(path, chosen, sheet)
-    ):
-        x = np.array(retained).T if len(retained) == len(table) else x  # the table may be in percent
+    sieves = sieves_of_columns(chosen)
+    if sieves and not _holds_fractions(table, chosen):
+        mixes = read_mixes(path, sheet)
+        x = np.array(retained_on(mixes, sieves)).T
+        if len(mixes) != len(table) or not all(name in table for name in chosen):
+            return (
+                {"mix": [mix.name for mix in mixes]} | dict(zip(chosen, x.tolist(), strict=True)),
+                chosen,
+                x,
+            )
+    else:
+        x = table.numbers(chosen, allow_missing=True).T
     return {name: table.values(name) for name in table.names}, chosen, x
 
 
@@ -71,7 +89,23 @@ def _outputs(net: Network, x: Array) -> Array:
 def _within(x: Array, limits: Array) -> Any:
     with np.errstate(invalid="ignore"):
         slack = _MARGIN * (limits[:, 1:] - limits[:, :1])
-        return ~((x < limits[:, :1] - slack) | (x > limits[:, 1:] + slack)).any(axis=0)
+        return ~((x < limits[:, :1] - slack) | (x > limits[:, 1:] + slack))
+
+
+def _check_scaling(chosen: Chosen, x: Array, inside: Any, path: StrPath) -> None:
+    for name, settings in chosen.input_candidates.items():
+        limits = np.hstack([settings["xmin"], settings["xmax"]]) if "xmin" in settings else None
+        if (
+            limits is not None
+            and len(limits) == len(x)
+            and _within(x, limits).all(axis=0).mean() > inside.mean() + 0.5
+        ):
+            others = [other for other in chosen.output_candidates if other != name]
+            raise InputError(
+                f"{path}: the values suit the saved scaling '{name}' rather than the network itself; add "
+                f"--input-scaling {name}{f' and --output-scaling {others[0]}' if len(others) == 1 else ''}, "
+                "or --input-scaling none to leave them unscaled"
+            )
 
 
 def predict_table(
@@ -86,22 +120,24 @@ def predict_table(
         raise InputError(
             f"--columns names {len(columns)} columns, but the network takes {len(limits)} inputs"
         )
-    given, names, x = _read(path, sheet, columns or saved_names(net, "input"), len(limits))
-    inside = _within(x, limits)
-    for name, settings in chosen.unused_scalings.items():
-        fits = settings["xrows"] == len(x) and "xmin" in settings
-        if fits and _within(x, np.hstack([settings["xmin"], settings["xmax"]])).mean() > inside.mean() + 0.5:
-            raise InputError(
-                f"{path}: the values suit the saved scaling '{name}' rather than the network itself; add "
-                f"--input-scaling {name} and --output-scaling, or --input-scaling none to leave them unscaled"
-            )
+    known = columns or saved_names(net, "input")
+    given, names, x = _read(path, sheet, known, len(limits))
+    within = _within(x, limits)
+    inside = within.all(axis=0)
+    _check_scaling(chosen, x, inside, path)
     y = _outputs(net, x)
-    if not inside.all():
+    if not known and names[0] != "column1":
         notes.append(
-            f"{np.count_nonzero(~inside)} of {len(inside)} rows lie outside the range of the training data"
+            f"the network does not name its inputs, so they are taken in this order: {', '.join(names)}"
+        )
+    if not inside.all():
+        worst = int(np.argmin(within.sum(axis=1)))
+        notes.append(
+            f"{np.count_nonzero(~inside)} of {len(inside)} rows lie outside the range of the training data, "
+            f"most often in {names[worst]} (trained from {limits[worst, 0]:g} to {limits[worst, 1]:g})"
         )
     if gaps := np.count_nonzero(np.isnan(y[:, net.numInputDelays :]).any(axis=0)):
-        notes.append(f"{gaps} rows have a missing input, so their outputs are left empty")
+        notes.append(f"{gaps} row(s) have a missing input, so their outputs are left empty")
     labels = saved_names(net, "output") or ["output" + str(k + 1) * (len(y) > 1) for k in range(len(y))]
     outputs = {}
     for label, row in zip(labels, y.tolist(), strict=True):

@@ -10,11 +10,11 @@ from nnfaithful.data import Array, as_matrix, map_data
 
 
 class Transfer(NamedTuple):
-    """A transfer function with its output range, and the inputs over which it changes most."""
+    """A transfer function: it turns a layer's net inputs into its outputs."""
 
     formula: Callable[[Array], Array]
-    output: tuple[float, float]
-    active: tuple[float, float]
+    output: tuple[float, float]  # its range
+    active: tuple[float, float]  # the inputs over which it changes most
 
     def __call__(self, n: Any) -> Any:
         with np.errstate(over="ignore"):

@@ -39,8 +39,8 @@ BANDS = (
 )
 SPECIMENS = 132
 SECTIONS, STACK_SLICES = 10, 400
-STACKS = (24, 32, 38)
-"""These are also scanned in full: AC-13, SMA-13 and OGFC-10."""
+STACKS = range(22, 44, 2)
+"""These are also scanned in full: one of each band."""
 SIEVES = ("19", "16", "13.2", "9.5", "4.75", "2.36", "1.18")
 DISTANCE = "mean_distance_mm_4.75-9.5"
 

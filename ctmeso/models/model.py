@@ -80,10 +80,16 @@ class Model:
             raise InputError(
                 f"the model needs {', '.join(missing[:5])}, which this specimen has no value for"
             )
-        outside = [
-            name for name, f in used.items()
-            if abs(table[name][0] - (f.low + f.high) / 2) > (0.5 + RANGE_SLACK) * (f.high - f.low)
-        ]  # fmt: skip
+        beyond = {
+            name: abs(table[name][0] - (f.low + f.high) / 2) / (f.high - f.low) - 0.5
+            for name, f in used.items()
+        }
+        outside = [name for name, share in beyond.items() if share > RANGE_SLACK]
+        if len(far := [name for name in outside if beyond[name] > 1]) > len(used) / 5:
+            raise InputError(
+                f"{len(far)} of the model's {len(used)} features, such as {far[0]}, lie far outside its "
+                "training range; it holds only for mixes and specimen sizes like its own"
+            )
         values = variables.constrain({name: fit.equation(table) for name, fit in fits.items()})
         lows, highs = (
             variables.constrain({name: values[name] + sign * fit.half_width for name, fit in fits.items()})
@@ -182,10 +188,12 @@ def load_model(path: StrPath) -> Model:
         if stored.pop("kind") != "ctmeso model":
             raise ValueError("it is of another kind")
         if (version := stored.pop("format")) != MODEL_FORMAT:
-            raise ValueError(f"it has format {version}, and this version reads {MODEL_FORMAT}")
+            raise ValueError(f"it has format {version!r}, and this version reads {MODEL_FORMAT}")
         fits = {
             method: {name: _fit(fit) for name, fit in stored["fits"][method].items()} for method in METHODS
         }
+        if stored["predicts"] not in ("gradation", "mesostructure") or stored["best_method"] not in METHODS:
+            raise ValueError("it does not say what it predicts, or how")
         if stored["predicts"] == "gradation" and any(
             set(variables.PASSING) - set(each) for each in fits.values()
         ):
@@ -195,8 +203,9 @@ def load_model(path: StrPath) -> Model:
             "fits": fits,
             "pixel_size_range_mm": (finest, coarsest),
             "skipped": tuple(stored["skipped"]),
+            "simulated": bool(stored["simulated"]),
         }
         return Model(**stored | rebuilt | {"settings": dict(stored["settings"])})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise InputError(f"{path}: is not a model that ctmeso fit wrote ({cause})") from None

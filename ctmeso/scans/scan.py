@@ -1,12 +1,10 @@
 """A scan: slices in order, with their scale."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -17,13 +15,12 @@ from natsort import natsorted, ns
 from ctmeso.scans.dicom import is_dicom, open_dicom
 from ctmeso.scans.pictures import PICTURE_SUFFIXES, load_picture, open_picture
 from ctmeso.scans.raw import RAW_SUFFIXES, open_raw
+from ctmeso.scans.series import numbered_series
 from ctmeso.scans.source import Source, reading
 from ctmeso.scans.tiff import TIFF_SUFFIXES, load_tiff, open_tiff
 from ctmeso.settings import require_between
 from mixdata.errors import InputError
 from mixdata.files import StrPath
-
-_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 
 @dataclass(frozen=True)
@@ -93,46 +90,6 @@ class Scan:
         return image
 
 
-def _series(paths: list[Path]) -> tuple[list[Path], list[Path]]:
-    """The numbered series that dominates a folder, and the stray images such as previews."""
-    patterns = [
-        (found[1].lower(), found[3].lower(), path.suffix.lower())
-        if (found := _NUMBERED.fullmatch(path.stem))
-        else None
-        for path in paths
-    ]
-    counts = Counter(pattern for pattern in patterns if pattern).most_common(2)
-    if len(counts) == 2 and counts[1][1] >= 3:
-        first, second = (paths[patterns.index(pattern)].name for pattern, _ in counts)
-        raise InputError(
-            f"{paths[0].parent}: holds several series of images, such as {first} and {second}; "
-            "put each in a folder of its own, or give --sections to use them all"
-        )
-    if not counts or counts[0][1] < max(3, 0.75 * len(paths)):
-        return paths, []
-    members = [path for path, pattern in zip(paths, patterns, strict=True) if pattern == counts[0][0]]
-    return members, sorted(set(paths) - set(members))
-
-
-def _check_numbering(paths: list[Path]) -> None:
-    matches = [_NUMBERED.fullmatch(path.stem) for path in paths]
-    if len(paths) < 3 or len({found and (found[1].lower(), found[3].lower()) for found in matches}) > 1:
-        return
-    numbers = [int(found[2]) for found in matches if found]
-    steps = [after - before for before, after in pairwise(numbers)]
-    for index, step in enumerate(steps):
-        if step == 0:
-            raise InputError(f"{paths[index]} and {paths[index + 1].name} have the same slice number")
-    least = min(steps, default=0)
-    for index, step in enumerate(steps):
-        if step != least:
-            raise InputError(
-                f"{paths[0].parent}: slice {numbers[index] + least} is missing, "
-                f"between {paths[index].name} and "
-                f"{paths[index + 1].name}; if the images are separate sections, give --sections"
-            )
-
-
 def _open_file(path: Path, raw: str | None, sections: bool) -> Source:
     suffix = path.suffix.lower()
     if suffix in TIFF_SUFFIXES:
@@ -156,13 +113,17 @@ def _open_folder(folder: Path, raw: str | None, sections: bool) -> tuple[Source,
     )
     suffixes = RAW_SUFFIXES if raw else TIFF_SUFFIXES + PICTURE_SUFFIXES
     if dicoms := [path for path in entries if path.suffix.lower() not in suffixes and is_dicom(path)]:
-        return open_dicom(dicoms, sections), dicoms, []
+        alike = [
+            path for path in entries if path.suffix == dicoms[0].suffix and path.name.upper() != "DICOMDIR"
+        ]
+        return open_dicom(dicoms, sections), dicoms, sorted(set(alike) - set(dicoms))
     paths, strays = [path for path in entries if path.suffix.lower() in suffixes], list[Path]()
     if not paths:
+        if (folder / "summary.json").exists():
+            raise InputError(f"{folder}: holds the results of an analysis; name the scan itself")
         raise InputError(f"{folder}: holds no TIFF, PNG, BMP, JPEG or DICOM images")
     if not sections:
-        paths, strays = _series(paths)
-        _check_numbering(paths)
+        paths, strays = numbered_series(paths)
     source = _open_file(paths[0], raw, sections)
     if len(paths) > 1:
         source.open_files.close()

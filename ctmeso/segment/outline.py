@@ -13,6 +13,10 @@ CAVITY_RADIUS = 0.09
 """Air that holds a disc of this radius, as a share of the specimen's width, is a bore or notch."""
 
 
+class BrightSurroundings(Exception):
+    """Taken for CT, the images show a dark specimen in something bright, which air never is."""
+
+
 @dataclass(frozen=True)
 class Backdrop:
     """What surrounds the specimen, in the scan's grey values."""
@@ -60,6 +64,12 @@ def find_backdrop(images: list[np.ndarray], settings: Settings) -> Backdrop | No
     border = np.concatenate([stack[:, 0], stack[:, -1], stack[:, :, 0], stack[:, :, -1]], axis=None)
     if not settings.is_ct and np.mean(border > cut) > 0.9:
         return Backdrop(percentile(border), percentile(values[values <= cut]), False)
+    if (
+        settings.specimen == "auto"
+        and np.mean(border > cut) > 0.97
+        and np.mean(values < cut) > MOST_VOID_SHARE
+    ):
+        raise BrightSurroundings
     solid = percentile(values[values >= cut])
     raw = np.concatenate([images[index][::step, ::step] for index in kept], axis=None)[:: len(kept)]
     lowest = float(raw.min())

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ctmeso.measure.objects import label_voids
+from ctmeso.measure.objects import GRADE_SIEVES_MM, label_voids
 from ctmeso.scans.scan import Scan
 from ctmeso.segment.calibration import Calibration, calibrate
+from ctmeso.segment.outline import BrightSurroundings
 from ctmeso.segment.phases import Phases, classify, flattened, phases_of_mask, threshold_voids, void_score
 from ctmeso.settings import Settings, require_between
 from mixdata.errors import InputError
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 
 CALIBRATION_SLICES = 12
 CALIBRATION_PIXELS = 30_000_000
+_NO_SPECIMEN = "no specimen was found; the images are blank, or need --specimen, --photo or --stones dark"
 OWN_LABELS = "outside=0,void=1,mortar=2,aggregate=3"
 
 
@@ -51,7 +53,8 @@ def _recognise_masks(image: np.ndarray, settings: Settings, name: str) -> Settin
     if values in ({0, 1}, {0, 255}, {0, 1, 2}):
         raise InputError(
             f"{name}: is a mask with the values {', '.join(f'{value:g}' for value in sorted(values))}; "
-            f"say what they mean, such as --labels mortar=0,aggregate={max(values):g}"
+            f"say what they mean, such as --labels mortar=0,aggregate={max(values):g} "
+            f"or mortar=0,void={max(values):g}"
         )
     return settings
 
@@ -62,6 +65,11 @@ class Segmenter:
     def __init__(self, scan: Scan, settings: Settings, workers: int | None = None) -> None:
         self.scan, self.workers = scan, workers
         middle = scan.read(len(scan) // 2)
+        if (width_mm := max(middle.shape) * scan.pixel_size_mm) < GRADE_SIEVES_MM[-1]:
+            raise InputError(
+                f"{scan.name}: at {scan.pixel_size_mm:g} mm a pixel, a slice is {width_mm:.2g} mm wide, less "
+                "than the finest stone; give --pixel-size in mm"
+            )
         self.settings = settings = _recognise_masks(middle, settings, scan.name)
         self.separately = scan.sections or settings.photo
         self.calibration: Calibration | None = None
@@ -72,13 +80,22 @@ class Segmenter:
         count = min(len(scan), CALIBRATION_SLICES, max(3, CALIBRATION_PIXELS // middle.size))
         chosen = ((np.arange(count) + 0.5) * len(scan) / count).astype(int)
         images = [middle if index == len(scan) // 2 else scan.read(index) for index in chosen]
-        self.calibration = calibrate(images, settings, scan.pixel_size_mm)
+        self.calibration = self._calibrate(images)
         if self.calibration is None:
-            raise InputError(f"{scan.name}: no specimen was found; the images are blank or need --specimen")
+            raise InputError(f"{scan.name}: {_NO_SPECIMEN}")
         if settings.air_voids_percent is not None:
             self.calibration = self._match_air_voids(
                 self.calibration, images, settings.air_voids_percent / 100
             )
+
+    def _calibrate(self, images: list[np.ndarray]) -> Calibration | None:
+        try:
+            return calibrate(images, self.settings, self.scan.pixel_size_mm)
+        except BrightSurroundings:
+            raise InputError(
+                f"{self.scan.name}: the specimen is darker than its surroundings; give --stones dark for "
+                "inverted CT, --photo for a picture, or the outline with --specimen"
+            ) from None
 
     def _match_air_voids(
         self, calibration: Calibration, sample: list[np.ndarray], ratio: float
@@ -114,7 +131,7 @@ class Segmenter:
         settings, pixel_mm = self.settings, self.scan.pixel_size_mm
         if settings.labels:
             return phases_of_mask(image, settings.label_values(), settings, self.scan.source.names[index])
-        calibration = self.calibration or calibrate([image], settings, pixel_mm)
+        calibration = self.calibration or self._calibrate([image])
         return classify(image, calibration, settings, pixel_mm) if calibration else None
 
     def each(self, work: Callable[[np.ndarray, Phases, int], Result]) -> Iterator[tuple[int, Result]]:
@@ -139,9 +156,7 @@ class Segmenter:
             last = index
             yield index, result
         if last is None:
-            raise InputError(
-                f"{self.scan.name}: no specimen was found; the images are blank or need --specimen"
-            )
+            raise InputError(f"{self.scan.name}: {_NO_SPECIMEN}")
 
     def record(self) -> dict[str, Any]:
         return self.calibration.record() if self.calibration else {}

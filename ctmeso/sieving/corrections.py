@@ -15,6 +15,8 @@ SKIN_EXCESS, SKIN_GRADE_MM, SKIN_SECTIONS = 0.15, 4.75, 30
 """Small stones gather at moulded faces, which a few sections miss and this many do not."""
 HIDDEN_FINES_PER_PIXEL = 1.4
 """The finest grade's volume that the image loses, over what it shows, for pixels as large as its sieve."""
+STONE_PER_CUBE = 0.5
+"""A stone's volume over the cube of its sieve size, roughly as for a sphere."""
 HOST_EXPONENT = 1.5
 MOST_TAKEN = 0.7
 
@@ -53,6 +55,15 @@ def with_errors(
     interval = np.clip([np.minimum(interval[0], centre), np.maximum(interval[1], centre)], 0, 1)
     interval[:, 0] = 0
     return centre, interval
+
+
+def in_whole_stones(
+    centre: np.ndarray, interval: np.ndarray, sieves_mm: np.ndarray, stone_mm3: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A sieve cannot hold back a fraction of a stone: under half of one is none, and under one may be."""
+    one_stone = STONE_PER_CUBE * sieves_mm**3 / stone_mm3
+    highs = np.where(1 - interval[1] < one_stone, 1, interval[1])
+    return np.where(1 - centre < one_stone / 2, 1, centre), np.array([interval[0], highs])
 
 
 def with_lost_fines(limits_mm: np.ndarray, curves: np.ndarray, finest_share: np.ndarray) -> np.ndarray:

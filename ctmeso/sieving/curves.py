@@ -8,13 +8,14 @@ import numpy as np
 from ctmeso.segment.phases import Phases, split_stones
 from ctmeso.segment.segmenter import Segmenter
 from ctmeso.sieving.corrections import corrected_unfolding, with_lost_fines
-from ctmeso.sieving.unfolding import section_shapes
+from ctmeso.sieving.unfolding import SAMPLES, section_shapes
 from mixdata.errors import InputError
 
 LEAST_STONES = 20
 INDEPENDENT_MM, INDEPENDENT_SECTIONS = 5.0, 12
 """Nearer sections cut the same coarse stones; a specimen holds about this many that do not."""
 FINES_SECTIONS = 40
+_STONE_SHARE = 0.7  # of a section, roughly
 
 
 class Curves(NamedTuple):
@@ -23,6 +24,8 @@ class Curves(NamedTuple):
     """Samples (rows) of the share that is finer than each limit."""
     slices: int
     stones: int
+    stone_mm3: float
+    """The volume of the specimen's stones; from sections, that of a specimen as high as wide."""
 
 
 def _require_stones(segmenter: Segmenter, count: int, smallest_mm: float) -> None:
@@ -53,7 +56,8 @@ def _unfolded(
     curves = corrected_unfolding(
         sections, sieves_mm, cut, len(parts), min(1, independent / len(parts)), grey_pixel_mm
     )
-    return Curves(*curves, len(parts), len(sections))
+    area_mm2 = float(sections[:, 1].sum()) / len(parts)
+    return Curves(*curves, len(parts), len(sections), area_mm2 * (4 / np.pi * area_mm2 / _STONE_SHARE) ** 0.5)
 
 
 def curves_from_sections(
@@ -67,6 +71,15 @@ def curves_from_sections(
     if spacing_mm := segmenter.scan.slice_spacing_mm:
         independent = 1 + (len(parts) - 1) * spacing_mm / INDEPENDENT_MM
     return _unfolded(segmenter, parts, sieves_mm, cut, independent)
+
+
+def _resampled(size_mm: np.ndarray, volume_mm3: np.ndarray, limits_mm: np.ndarray) -> np.ndarray:
+    """Curves that scatter as if each stone might be missed or counted twice, as by a wrong split."""
+    total, squares = (np.histogram(size_mm, limits_mm, weights=volume_mm3**power)[0] for power in (1, 2))
+    deviations = np.random.default_rng(0).standard_normal((SAMPLES // 2, total.size)) * np.sqrt(squares)
+    deviations = np.clip(deviations, -total, total)
+    finer = np.cumsum(total + np.vstack([deviations, -deviations]), axis=1)
+    return np.pad(finer / finer[:, -1:], ((0, 0), (1, 0)))
 
 
 def curves_from_volume(
@@ -88,10 +101,7 @@ def curves_from_volume(
     limits = np.exp(
         np.interp(np.arange(8 * sieves_mm.size - 7) / 8, np.arange(sieves_mm.size), np.log(sieves_mm))
     )
-    finer = np.cumsum(
-        np.histogram(np.minimum(size[seen], 0.999 * limits[-1]), limits, weights=amount[seen])[0]
-    )
-    curve = np.concatenate([[0], finer / finer[-1]])[None]
+    curve = _resampled(np.minimum(size[seen], 0.999 * limits[-1]), amount[seen], limits)
     sections = [parts[index] for index in sorted(parts)]
     if sum(map(len, sections)) >= LEAST_STONES and volume.voxel_mm > sieves_mm[0] / 5:
         # Voxels are too coarse for the finest grade, whose share the slices show better.
@@ -99,4 +109,4 @@ def curves_from_volume(
         curve = with_lost_fines(
             limits, curve, np.interp(sieves_mm[1:2], flat.limits_mm, np.median(flat.finer, axis=0))
         )
-    return Curves(limits, curve, volume.slices, int(seen.sum()))
+    return Curves(limits, curve, volume.slices, int(seen.sum()), float(amount[seen].sum()))

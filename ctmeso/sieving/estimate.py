@@ -10,7 +10,7 @@ from ctmeso.analysis import is_contiguous, notes_on
 from ctmeso.scans.scan import Scan
 from ctmeso.segment.segmenter import Segmenter
 from ctmeso.settings import Settings, require_between
-from ctmeso.sieving.corrections import ERRORS, LEVEL, with_errors
+from ctmeso.sieving.corrections import ERRORS, LEVEL, in_whole_stones, with_errors
 from ctmeso.sieving.curves import curves_from_sections, curves_from_volume
 from ctmeso.sieving.unfolding import CUTS, SIEVES_MM
 from mixdata import Band, Gradation
@@ -49,6 +49,10 @@ class GradationEstimate:
         """The band on this curve's basis: without its fines, unless the specimen's were given."""
         if self.fines_percent is not None:
             return band
+        if band.sieves_mm[-1] > self.smallest_size_mm:
+            raise InputError(
+                f"band {band.name} ends at {band.sieves_mm[-1]:g} mm; give --fines to compare with it"
+            )
 
         def visible(limit: Gradation) -> Gradation:
             coarse = limit.coarser_than(self.smallest_size_mm)
@@ -59,14 +63,24 @@ class GradationEstimate:
 
         return replace(band, lower=visible(band.lower), upper=visible(band.upper))
 
-    def outside(self, band: Band) -> list[str]:
-        """The sieves at which the whole interval lies outside the band, whose limits are whole percents."""
+    def _beyond(self, band: Band, spans: dict[str, list[float]]) -> list[str]:
         band, sieves = self.comparable(band), []
-        for size, (low, high) in self.prediction_interval.items():
+        for size, (low, high) in spans.items():
+            if float(size) <= self.smallest_size_mm or float(size) < band.sieves_mm[-1]:
+                continue
             least, most = (100 * limit.passing_at(float(size)) for limit in (band.lower, band.upper))
-            if float(size) > self.smallest_size_mm and (high < least - 0.5 or low > most + 0.5):
+            if high < least - 0.5 or low > most + 0.5:
                 sieves.append(size)
         return sieves
+
+    def outside(self, band: Band) -> list[str]:
+        """The sieves at which the whole interval lies outside the band, whose limits are whole percents."""
+        return self._beyond(band, self.prediction_interval)
+
+    def doubtful(self, band: Band) -> list[str]:
+        """The sieves at which the estimate lies outside the band, but its interval reaches the band."""
+        strays = self._beyond(band, {size: [value, value] for size, value in self.passing.items()})
+        return [size for size in strays if size not in self.outside(band)]
 
     def plot(self, path: StrPath, band: Band | None = None) -> None:
         from mixdata.charts import draw_gradations, saved_figure
@@ -132,8 +146,10 @@ def estimate_gradation(
     sieves = SIEVES_MM[np.searchsorted(SIEVES_MM, smallest_mm - 1e-9) :]
     segmenter = Segmenter(scan, settings or Settings(), workers)
     find = curves_from_volume if method == "volume" else curves_from_sections
-    limits, curves, slices, stones = find(segmenter, sieves, on_progress, cut)
-    centre, interval = with_errors(limits, curves, sieves, ERRORS[method])
+    limits, curves, slices, stones, stone_mm3 = find(segmenter, sieves, on_progress, cut)
+    centre, interval = in_whole_stones(
+        *with_errors(limits, curves, sieves, ERRORS[method]), sieves, stone_mm3
+    )
     fines = fines_percent or 0
     values, lows, highs = (np.round(fines + (100 - fines) * shares, 2) for shares in (centre, *interval))
     count = max(int(np.searchsorted(sieves, 26.5)), int(np.argmax(values >= 100))) + 1

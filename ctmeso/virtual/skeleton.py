@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 import dem_mpi
 from ctmeso.virtual.stones import Polyhedra, Stones
 from dem_mpi.shapes.shape import sieve_size
-from mixdata import Gradation
+from mixdata import Gradation, InputError
 
 SKELETON_MM = 2.36
 SHAPES = 30
@@ -61,7 +61,12 @@ def pack_skeleton(
         strain_rate=STRAIN_RATE,
         tolerance=1e-2,
     )
-    packed = dem_mpi.compact(coarse, settings, seed=seed)
+    try:
+        packed = dem_mpi.compact(coarse, settings, seed=seed)
+    except InputError as error:
+        raise InputError(
+            f"the stones are packed in a mould {1 - 1 / spread:.0%} narrower than the specimen, and {error}"
+        ) from None
     bodies = packed.clumps
     assert bodies is not None
     turns = Rotation.from_quat(np.column_stack([bodies[f"q{part}"] for part in "xyzw"])).as_matrix()

@@ -2,11 +2,11 @@
 
 from mixdata.tables.cells import Cell
 from mixdata.tables.delimited import format_rows
-from mixdata.tables.grid import check_table_path, read_grid, write_grid
+from mixdata.tables.grid import check_table_output, check_table_path, read_grid, write_grid
+from mixdata.tables.limits import read_band
 from mixdata.tables.mixes import (
     Mix,
     mix_columns,
-    read_band,
     read_mixes,
     read_named_mixes,
     read_retained,
@@ -19,6 +19,7 @@ __all__ = [
     "Cell",
     "Mix",
     "Table",
+    "check_table_output",
     "check_table_path",
     "format_rows",
     "mix_columns",

@@ -12,6 +12,7 @@ from mixdata.errors import InputError
 from mixdata.files import StrPath, read_text
 from mixdata.tables.cells import Cell, Notation
 
+MAX_ROWS = 2_000_000
 _BLOCK_ROWS = 500
 _SEPARATORS = "\t;|,， "
 _NUMBER_LIKE = re.compile(r"[+-]?\d*(?:[.,]\d+)*(?:[eE][+-]?\d+)? ?%?")
@@ -50,6 +51,8 @@ def read_delimited(path: StrPath) -> list[list[Cell]]:
     text = read_text(path)
     if "\0" in text:
         raise InputError(f"{path}: this is not a text table; save it as .csv or .xlsx")
+    if text.count("\n") > MAX_ROWS:
+        raise InputError(f"{path}: tables are limited to {MAX_ROWS:,} rows")
     if declared := re.match(r"sep=(.)(?=\r|\n)", text):  # Excel's hint
         separator, text = declared[1], text[declared.end() :]
     else:

@@ -1,11 +1,12 @@
 """Any table file as a grid of cells."""
 
+import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from mixdata.errors import InputError
-from mixdata.files import StrPath, write_text
+from mixdata.files import StrPath, check_outputs, write_text
 from mixdata.tables.cells import Cell, Notation
 from mixdata.tables.delimited import format_rows, read_delimited
 from mixdata.tables.workbooks import Sheet, read_workbook, sheet_names, write_workbook
@@ -20,7 +21,10 @@ def _is_workbook(path: StrPath) -> bool:
     if Path(path).stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: tables are limited to {MAX_FILE_BYTES // 10**6} MB")
     with Path(path).open("rb") as file:
-        return file.read(4) in _WORKBOOK_STARTS
+        start = file.read(10)
+    if start.startswith((b"MATLAB 5.0", b"MATLAB 7.3")):
+        raise InputError(f"{path}: this is a .mat file, and a table is needed here: .csv or .xlsx")
+    return start.startswith(_WORKBOOK_STARTS)
 
 
 def read_cells(path: StrPath, sheet: Sheet = None) -> list[list[Cell]]:
@@ -53,6 +57,14 @@ def check_table_path(path: StrPath) -> None:
     """Refuse a name that tables cannot be written under; call it before long work."""
     if Path(path).suffix.lower() not in (*_SEPARATORS, ".xlsx"):
         raise InputError(f"{path}: tables are written as .csv, .tsv, .txt or .xlsx")
+
+
+def check_table_output(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
+    """`check_table_path` and `check_outputs`, for a command that is to replace the whole file."""
+    check_table_path(path)
+    check_outputs(path, inputs=inputs)
+    if zipfile.is_zipfile(path) and len(names := sheet_names(path)) > 1:
+        raise InputError(f"{path}: its sheets {', '.join(names)} would be lost; choose another name")
 
 
 def write_grid(

@@ -15,7 +15,10 @@ _KIND_WORDS: dict[Kind, str] = {
     "retained": r"retained|分计筛余|筛余",
     "passing": r"passing|finer than|通过率|通过",
 }
+_ANY_KIND = re.compile("|".join(_KIND_WORDS.values()), re.IGNORECASE)
 _FILLER = r"percent(?:age)?|fraction|sieve|size|\bon\b|筛孔|百分率|[%_:()\[\]]"
+_MASS = re.compile(r"(?:^|[ (\[（/,])(?:k?g|lbs?|grams?)\b|mass|weight|质量|重量", re.IGNORECASE)
+_SHARE = re.compile(r"[%％率]|percent|fraction", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,27 @@ class Label:
     kind: Kind | None
 
 
+def states_masses(text: str) -> bool:
+    """Whether a heading says that its values are masses, not shares."""
+    return bool(_MASS.search(text)) and not _SHARE.search(text)
+
+
 def stated_kind(text: str) -> Kind | None:
     """Whether a heading speaks of passing, retained or cumulative retained values."""
+    if not _ANY_KIND.search(text):
+        return None
     return next((kind for kind, words in _KIND_WORDS.items() if re.search(words, text, re.IGNORECASE)), None)
+
+
+def is_only_a_quantity(text: str) -> bool:
+    """Whether a heading, such as "% passing" or "(g)", says what values are and names no mix."""
+    rest = re.sub(
+        _FILLER + r"|\b(?:by|total|individual)\b",
+        " ",
+        _ANY_KIND.sub(" ", _MASS.sub(" ", text)),
+        flags=re.IGNORECASE,
+    )
+    return not any(map(str.isalnum, rest))
 
 
 def parse_label(cell: Cell) -> Label | None:

@@ -1,14 +1,21 @@
 """Finding the row or column of a table that names the sieves."""
 
+import re
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from mixdata.errors import InputError
+from mixdata.files import StrPath
 from mixdata.sieves import CHINESE_SIEVES_MM, US_SIEVES_MM
-from mixdata.tables.cells import Cell
+from mixdata.tables.cells import Cell, Notation
+from mixdata.tables.grid import sheet_hint
 from mixdata.tables.labels import Label, parse_label
+from mixdata.tables.table import filled_rows
+from mixdata.tables.workbooks import Sheet
 
 _LEADING_LINES = 30  # titles and notes that may come before the sieves
 _MAX_POSITIONS = 200  # how far along its line a sieve may stand
+_INCHES = re.compile(r"(?i)^(?!.*mm).*(\(in\.?\)|, in\b|inch)")
 _EUROPEAN_SIEVES_MM = (22.4, 20, 14, 11.2, 10, 8, 6.3, 5.6, 5, 4, 2, 1, 0.5, 0.25, 0.125, 0.063)
 _STANDARD_MM = {*CHINESE_SIEVES_MM, *US_SIEVES_MM, *_EUROPEAN_SIEVES_MM}
 
@@ -25,8 +32,36 @@ class Layout:
     after: list[Line]
     labels: dict[int, Label]  # by position in the heading
 
+    def coarsest_first(self) -> list[tuple[int, Label]]:
+        return sorted(self.labels.items(), key=lambda item: -item[1].fine_mm)
 
-def find_layout(rows: list[Line]) -> Layout | None:
+    def padded(self, beside: list[Line]) -> list[Line]:
+        """Lines of at least the heading's length."""
+        return [(number, cells + [None] * (len(self.heading[1]) - len(cells))) for number, cells in beside]
+
+
+def read_layout(path: StrPath, sheet: Sheet) -> tuple[Layout, Notation]:
+    """A table that names sieves, and the notation of its numbers."""
+    rows = filled_rows(path, sheet)
+    layout = _best_layout(rows)
+    if layout is None:
+        raise InputError(
+            f"{path}: no row or column names the sieves, once each; head one table with sizes "
+            f"in mm (16, 13.2, 9.5, ...) or size classes (13.2-16, ...){sheet_hint(path)}"
+        )
+    number, heading = layout.heading
+    if any(isinstance(cell, str) and _INCHES.search(cell) for cell in heading[: min(layout.labels)]) and any(
+        isinstance(heading[i], float) or heading[i] == f"{label.fine_mm:g}"
+        for i, label in layout.labels.items()
+    ):
+        raise InputError(
+            f"{path}, {layout.line_word} {number}: the sizes are in inches; "
+            "give them in mm, or by name as in 3/8 in and No. 4"
+        )
+    return layout, Notation.of(cells for _, cells in rows)
+
+
+def _best_layout(rows: list[Line]) -> Layout | None:
     """The layout whose heading looks most like a list of sieves, if any does."""
     views = {"row": rows}
     if len(rows) <= _MAX_POSITIONS:

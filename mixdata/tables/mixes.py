@@ -1,25 +1,28 @@
 """Tables of mixes, laid along rows or down columns."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
+from typing import NamedTuple
 
-from mixdata.bands import Band, full_band
 from mixdata.errors import InputError
 from mixdata.files import StrPath
 from mixdata.gradation import Gradation, retained_columns
 from mixdata.tables.cells import Cell, Notation, cell_text, is_missing
-from mixdata.tables.grid import sheet_hint
-from mixdata.tables.labels import Kind, Label, parse_label, stated_kind
-from mixdata.tables.layout import Layout, Line, find_layout
-from mixdata.tables.table import TOTAL_WORDS, filled_rows, write_table
+from mixdata.tables.labels import Kind, is_only_a_quantity, parse_label, stated_kind, states_masses
+from mixdata.tables.layout import Layout, Line, read_layout
+from mixdata.tables.readings import gradation_of
+from mixdata.tables.table import TOTAL_WORDS, write_table
 from mixdata.tables.workbooks import Sheet
 
+MAX_MIXES = 1_000_000
+LIMITS = re.compile(r"[\d.,]+ *[-–~～] *[\d.,]+")
 _NAME_HEADINGS = ("name", "specimen", "mix", "sample", "id", "名称", "编号")
-_LIMITS = re.compile(r"[\d.,]+ *[-–~～] *[\d.,]+")
+_NO_MIX = re.compile(
+    r"(?i)\b(min|max|lower|upper|limit|spec|tolerance)(imum|s|ification)?\b|0[.,]45|上限|下限"
+)
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -31,139 +34,156 @@ class Mix:
     place: str
 
 
+class _Reading(NamedTuple):
+    """A line of values, with what its own leading cells say of them."""
+
+    number: int
+    cells: list[Cell]
+    name: str | None
+    kind: Kind | None
+    in_masses: bool
+
+
 def read_mixes(path: StrPath, sheet: Sheet = None) -> list[Mix]:
     """Every mix in a table whose sieves or size classes head the columns or run down the rows.
 
-    Values may be passing, retained or cumulative retained, in percent or as fractions. Results, remarks,
-    totals and specification limits such as 90-100 are passed over.
+    Values may be passing, retained or cumulative retained, in percent, as fractions or as masses. Results,
+    remarks, totals and specification limits such as 90-100 are passed over.
     """
-    rows = filled_rows(path, sheet)
-    notation = Notation.of(cells for _, cells in rows)
-    layout = find_layout(rows)
-    if layout is None:
-        raise InputError(
-            f"{path}: no row or column names the sieves; head the values with sizes in mm "
-            f"(16, 13.2, 9.5, ...) or size classes (13.2-16, ...){sheet_hint(path)}"
-        )
+    layout, notation = read_layout(path, sheet)
     heading_number, heading = layout.heading
-    lines = _mix_lines(layout.after, layout)
+    if len(layout.after) > MAX_MIXES:
+        raise InputError(f"{path}: a table is limited to {MAX_MIXES:,} mixes")
+    lines = _mix_lines(layout.after, layout, path)
     if not lines and layout.line_word == "column":
-        lines = _mix_lines(layout.before, layout)
+        lines = _mix_lines(layout.before, layout, path)
     if not lines:
         raise InputError(f"{path}: {layout.line_word} {heading_number} names the sieves, but no mix follows")
     if (gap := _unreadable_sieve(layout, lines[0][1], notation)) is not None:
-        raise InputError(f"{path}, {layout.line_word} {heading_number}: {gap!r} is not a sieve size")
-    table_kind = _one_kind(cell for _, cells in (*layout.before, layout.heading) for cell in cells)
-    name_positions = _name_positions(layout)
+        across = "column" if layout.line_word == "row" else "cell"
+        raise InputError(
+            f"{path}, {layout.line_word} {heading_number}, {across} {gap + 1}: "
+            f"{cell_text(heading[gap])!r} is not a sieve size"
+        )
+    titles = [
+        cell for _, cells in (*layout.before, layout.heading) for cell in cells if isinstance(cell, str)
+    ]
+    table_kind = _one_kind(titles)
+    all_masses = any(stated_kind(title) and states_masses(title) for title in titles)
+    sieves = layout.coarsest_first()
 
     mixes = []
-    for count, (number, cells) in enumerate(lines, 1):
-        place = f"{path}, {layout.line_word} {number}"
+    for count, (number, cells, name, kind, in_masses) in enumerate(_one_each(_readings(lines, layout)), 1):
+        place, name = f"{path}, {layout.line_word} {number}", name or str(count)
         if any(cell is not None for cell in cells[len(heading) :]):
             raise InputError(f"{place}: more cells than headings; check the separators and decimal commas")
-        name = next((cell_text(cells[i]) for i in name_positions if _is_name(cells[i])), str(count))
-        kind = _one_kind(cells[: min(layout.labels)]) or table_kind
         try:
-            gradation = _gradation([(label, cells[i]) for i, label in layout.labels.items()], kind, notation)
+            values = [(label, cells[position]) for position, label in sieves]
+            gradation = gradation_of(
+                values, kind or table_kind, in_masses or (all_masses and not kind), notation
+            )
         except InputError as error:
+            if len(lines) > 1 and _NO_MIX.search(name):
+                warnings.warn(
+                    f"{place} ({name}) is passed over, as it is no gradation: {error}", stacklevel=2
+                )
+                continue
             raise InputError(f"{place} (mix {name}): {error}") from None
         mixes.append(Mix(name, gradation, place))
+    if not mixes:
+        raise InputError(f"{path}: it holds limits, but no mix")
     return mixes
 
 
-def _mix_lines(lines: list[Line], layout: Layout) -> list[Line]:
-    """The lines that hold a mix, padded to the heading's length."""
-    kept = []
-    for number, short in lines:
-        cells = short + [None] * (len(layout.heading[1]) - len(short))
-        texts = [cell_text(cells[i]) for i in layout.labels]
-        is_remark = not any(character.isdigit() for text in texts for character in text)
-        is_limits = sum(bool(_LIMITS.fullmatch(text)) for text in texts) > 1
+def _mix_lines(lines: list[Line], layout: Layout, path: StrPath) -> list[Line]:
+    """The lines that hold values for the sieves."""
+    kept, empty = [], []
+    for number, cells in layout.padded(lines):
+        values = [cells[i] for i in layout.labels]
+        texts = [cell for cell in values if type(cell) is str]
+        if not (float in map(type, values) or _DIGIT.search("".join(texts))):
+            empty += [(number, bool(texts))] if all(map(is_missing, values)) else []
+            continue
+        is_limits = sum(bool(LIMITS.fullmatch(text)) for text in texts) > 1
         is_total = cell_text(cells[0]).casefold() in TOTAL_WORDS
-        if not (is_remark or is_limits or is_total or _repeats_sieves(cells, layout)):
+        if not (is_limits or is_total or _repeats_sieves(cells, layout)):
             kept.append((number, cells))
+    named = {number for number, cells in lines if cells and cells[0] is not None} if empty else set()
+    for number, says_so in empty:  # a note under the table is blank at the sieves too
+        if kept and number in named and (says_so or kept[0][0] < number < kept[-1][0]):
+            warnings.warn(
+                f"{path}, {layout.line_word} {number}: has no values, and is left out", stacklevel=3
+            )
     return kept
 
 
 def _repeats_sieves(cells: list[Cell], layout: Layout) -> bool:
     """Whether a line only names the sieves again, as where US names stand beside sizes in mm."""
     for position, label in layout.labels.items():
-        again = parse_label(cells[position])
-        if again is None or again.fine_mm != label.fine_mm:
+        cell = cells[position]
+        try:
+            size = float(cell) if isinstance(cell, str | float) else None
+        except ValueError:
+            size = again.fine_mm if (again := parse_label(cell)) else None
+        if size != label.fine_mm:
             return False
     return True
 
 
-def _unreadable_sieve(layout: Layout, first_mix: list[Cell], notation: Notation) -> str | None:
-    """A heading among the sieves that names none although a value stands under it."""
+def _unreadable_sieve(layout: Layout, first_mix: list[Cell], notation: Notation) -> int | None:
+    """The position of a heading among the sieves that names none although a value stands under it."""
     if not any(label.kind or label.coarse_mm for label in layout.labels.values()):
-        for position in range(min(layout.labels), max(layout.labels)):
+        first = min(layout.labels)
+        if (
+            first
+            and notation.number(first_mix[first - 1]) == 100 > (notation.number(first_mix[first]) or 100) > 1
+        ):
+            return first - 1
+        for position in range(first, max(layout.labels)):
             if position not in layout.labels and notation.number(first_mix[position]) is not None:
-                return cell_text(layout.heading[1][position])
+                return position
     return None
 
 
-def _one_kind(cells: Iterable[Cell]) -> Kind | None:
-    kinds = {stated_kind(cell) for cell in cells if isinstance(cell, str)} - {None}
+def _one_kind(texts: Iterable[str]) -> Kind | None:
+    kinds = set(map(stated_kind, texts)) - {None}
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def _name_positions(layout: Layout) -> list[int]:
-    """Where a mix's name may stand, best first."""
-    texts = [cell_text(cell).casefold() for cell in layout.heading[1]]
-    named = [texts.index(word) for word in _NAME_HEADINGS if word in texts]
+def _readings(lines: list[Line], layout: Layout) -> Iterator[_Reading]:
+    headings = [cell_text(cell).casefold() for cell in layout.heading[1]]
     before = range(min(layout.labels))
-    return named or list(before if layout.line_word == "row" else reversed(before))
+    name_positions = [headings.index(word) for word in _NAME_HEADINGS if word in headings]
+    name_positions = name_positions or list(before if layout.line_word == "row" else reversed(before))
+    for number, cells in lines:
+        texts = [cell for cell in cells[: len(before)] if type(cell) is str]
+        kind = _one_kind(texts)
+        names = [cell_text(cells[i]) for i in name_positions if not is_missing(cells[i])]
+        names = [
+            name for name in names if not (is_only_a_quantity(name) if kind else name.strip("()[]") == "%")
+        ]
+        yield _Reading(
+            number, cells, names[0] if names else None, kind, bool(kind) and states_masses(" ".join(texts))
+        )
 
 
-def _is_name(cell: Cell) -> bool:
-    return not is_missing(cell) and cell_text(cell).strip("()[]") != "%"
-
-
-def _numbers(cells: list[tuple[Label, Cell]], kind: Kind | None, notation: Notation) -> list[float]:
-    """One mix's values, coarsest first. As in printed tables, sieves outside its size range may be blank."""
-    in_percent = any(isinstance(cell, str) and "%" in cell for _, cell in cells)
-    numbers: list[float] = []
-    blanks_on_top = 0
-    for label, cell in cells:
-        number = notation.number(cell)
-        if is_missing(cell) and not numbers and label.coarse_mm is None:
-            blanks_on_top += 1
-        elif is_missing(cell) and kind in (None, "passing") and numbers[-1:] == [0]:
-            numbers.append(0)
-        elif number is None or not math.isfinite(number):
-            raise InputError(f"at {label.fine_mm:g} mm, {notation.complaint(cell)}")
+def _one_each(readings: Iterable[_Reading]) -> list[_Reading]:
+    """A worksheet gives one mix in several ways, side by side; its percent passing is preferred."""
+    groups: list[dict[tuple[Kind | None, bool], _Reading]] = []
+    name = None
+    for reading in readings:
+        way = reading.kind, reading.in_masses
+        if (
+            groups
+            and reading.kind
+            and reading.name in (None, name)
+            and not groups[-1].keys() & {way, (None, False)}
+        ):
+            groups[-1][way] = reading._replace(name=name)
         else:
-            numbers.append(number / 100 if in_percent and "%" not in str(cell) else number)
-    if blanks_on_top and kind in (None, "passing") and numbers[0] not in (1, 100):
-        raise InputError(f"at {cells[blanks_on_top - 1][0].fine_mm:g} mm, the value is missing")
-    return [numbers[0] if kind in (None, "passing") else 0] * blanks_on_top + numbers
-
-
-def _gradation(cells: list[tuple[Label, Cell]], kind: Kind | None, notation: Notation) -> Gradation:
-    # The pan holds the rest of the mix, so it adds nothing.
-    cells = sorted((pair for pair in cells if pair[0].fine_mm > 0), key=lambda pair: -pair[0].fine_mm)
-    if all(is_missing(cell) for _, cell in cells):
-        raise InputError("it has no values")
-    labels = [label for label, _ in cells]
-    top_mm = labels[0].coarse_mm
-    kind = labels[0].kind or kind or ("retained" if top_mm else None)
-    numbers = _numbers(cells, kind, notation)
-    sieves = [label.fine_mm for label in labels]
-    whole = 100 if max(numbers) > 1 else 1
-    if top_mm is not None:
-        for above, below in pairwise(labels):
-            if below.coarse_mm != above.fine_mm:
-                raise InputError(f"the size classes leave a gap or overlap at {above.fine_mm:g} mm")
-        # Passing values of a class belong to its lower sieve, as specifications print them.
-        sieves, numbers = [top_mm, *sieves], [whole if kind == "passing" else 0, *numbers]
-    if kind == "retained":
-        return Gradation.from_retained(numbers, sieves)
-    if kind == "cumulative":
-        return Gradation.from_passing([1 - number / whole for number in numbers], sieves)
-    if kind is None and numbers[0] == 0:
-        raise InputError("these are not passing values; head them 'retained' or 'cumulative retained'")
-    return Gradation.from_passing(numbers, sieves)
+            groups.append({way: reading})
+            name = reading.name
+    return [group.get(("passing", False)) or next(iter(group.values())) for group in groups]
 
 
 def read_named_mixes(path: StrPath, sheet: Sheet = None) -> dict[str, Gradation]:
@@ -201,17 +221,6 @@ def read_retained(path: StrPath, names: Sequence[str], sheet: Sheet = None) -> l
     """
     sieves = sieves_of_columns(names)
     return None if sieves is None else retained_on(read_mixes(path, sheet), sieves)
-
-
-def read_band(name_or_path: StrPath) -> Band:
-    """A named band on all its sieves, or the band between the two gradations of a table."""
-    path = Path(name_or_path)
-    if not path.suffix:
-        return full_band(str(name_or_path))
-    limits = [mix.gradation for mix in read_mixes(path)]
-    if len(limits) != 2:
-        raise InputError(f"{path}: a band is two gradations, its lower and upper limit, not {len(limits)}")
-    return Band(path.stem, *sorted(limits, key=lambda limit: sum(limit.passing)))
 
 
 def mix_columns(gradations: Iterable[Gradation]) -> dict[str, list[float]]:

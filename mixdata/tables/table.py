@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import numpy as np
 
 _COMMENT = re.compile(r"# +(?!of )[^\d ]")  # "# 4" is a sieve, and "# of cycles" a heading
+_LABEL = re.compile(r"specimen|sample|mix|replicate|seed|name|id|index|no\.?|#|编号|序号", re.IGNORECASE)
+_TRANSPOSED = "; the table looks transposed: give each sample a row"
 TOTAL_WORDS = ("total", "totals", "sum", "合计", "总计")
 _SUMMARY_WORDS = (*TOTAL_WORDS, "mean", "average", "平均", "平均值")
 
@@ -50,10 +52,15 @@ class Table:
         if not found:
             known = ", ".join(self.names[:40])
             raise InputError(
-                f"{self.path}: no column {name!r}; the columns are {known}{sheet_hint(self.path)}"
+                f"{self.path}: no column {name!r}; the columns are {known}"
+                + (
+                    _TRANSPOSED
+                    if _key(name) in (_key(cell_text(row[0])) for row in self.rows[:1000])
+                    else sheet_hint(self.path)
+                )
             )
         if len(found) > 1:
-            raise InputError(f"{self.path}: {len(found)} columns are named {name!r}")
+            raise InputError(f"{self.path}: {len(found)} columns are named {name!r}{self.transposed_hint()}")
         return found[0]
 
     def _column(self, name: str) -> list[Cell]:
@@ -79,6 +86,12 @@ class Table:
                 values[k] = int(values[k])
         return values
 
+    def is_label(self, name: str) -> bool:
+        """Whether a column only names or counts the rows."""
+        if name == "column1" and self.has_header:  # pandas' index
+            return self.text(name) in ([str(k + first) for k in range(len(self))] for first in (0, 1))
+        return bool(_LABEL.fullmatch(name))
+
     def is_numeric(self, name: str) -> bool:
         """Whether most of a column's values are numbers, so that any other is a slip to report."""
         column = self.index(name)
@@ -97,8 +110,15 @@ class Table:
                 cell = cells[bad]
                 if not (allow_missing and is_missing(cell)):
                     place = f"{self.path}, row {self.row_numbers[bad]}, column {name}"
-                    raise InputError(f"{place}: {self.notation.complaint(cell)}")
+                    raise InputError(f"{place}: {self.notation.complaint(cell)}{self.transposed_hint()}")
         return out
+
+    def transposed_hint(self) -> str:
+        """An ending for errors in a table whose names seem to run down its first column."""
+        first = [row[0] for row in self.rows[:200]]
+        has_names = all(isinstance(cell, str) and self.notation.number(cell) is None for cell in first)
+        numbered = sum(self.notation.number(name) is not None for name in self.names[1:200])
+        return _TRANSPOSED if has_names and (numbered > 1 or len(self.names) > 2 * len(self) > 4) else ""
 
     def select(self, keep: Sequence[bool]) -> "Table":
         """The rows for which `keep` is true."""
@@ -133,6 +153,8 @@ def read_table(path: StrPath, sheet: Sheet = None) -> Table:
     start, has_header = _find_start([row for _, row in numbered[:200]], notation)
     header = numbered[start][1] if has_header else []
     body = numbered[start + has_header :]
+    if has_header and len(body) > 1 and _is_a_slip(header, body[0][1], notation):
+        header, has_header, body = [], False, numbered[start:]
     if len(body) > 2 and _holds_units(body[0][1], body[1][1], notation):
         del body[0]
     while len(body) > 2 and cell_text(body[-1][1][0]).casefold() in _SUMMARY_WORDS:
@@ -155,12 +177,22 @@ def read_table(path: StrPath, sheet: Sheet = None) -> Table:
     return Table(str(path), names, rows, [number for number, _ in body], notation, has_header)
 
 
+def _is_a_slip(header: list[Cell], first: list[Cell], notation: Notation) -> bool:
+    """Whether a header is a row of numbers, one of which was mistyped, as in 47l4."""
+    pairs = zip(header, first, strict=False)
+    words = [(cell, below) for cell, below in pairs if not is_missing(cell) and notation.number(cell) is None]
+    if len(header) < 3 or len(words) != 1 or notation.number(words[0][1]) is None:
+        return False
+    text = cell_text(words[0][0])
+    return 2 * sum(map(str.isdigit, text)) > len(text)
+
+
 def _holds_units(row: list[Cell], next_row: list[Cell], notation: Notation) -> bool:
     """Whether a row has no number, and text in several places where the next one has numbers."""
-    pairs = [(cell, below) for cell, below in zip(row, next_row, strict=False) if cell is not None]
+    pairs = zip(row, next_row, strict=False)
+    under_text = [below for cell, below in pairs if cell in ("-", "/") or not is_missing(cell)]
     no_digit_first = not any(cell_text(cell).lstrip("+-.")[:1].isdigit() for cell in row)
-    over_numbers = sum(notation.number(below) is not None for _, below in pairs)
-    return no_digit_first and over_numbers > 1
+    return no_digit_first and sum(notation.number(below) is not None for below in under_text) > 1
 
 
 def _find_start(rows: list[list[Cell]], notation: Notation) -> tuple[int, bool]:

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import math
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -104,8 +105,16 @@ def write_workbook(
                 raise InputError(
                     f"{path}, row {row_number}: a workbook cannot hold the text {value!r}"
                 ) from None
+    if not update:
+        for heading in next(target.iter_rows(min_row=origin[0] + 1), ()):
+            target.column_dimensions[heading.column_letter].width = min(
+                max(len(str(heading.value)) + 2, 10), 40
+            )
     with atomic_path(path) as scratch:
-        book.save(scratch)
+        book.save(
+            packed := io.BytesIO()
+        )  # a zip file that fails on disk complains again when it is collected
+        scratch.write_bytes(packed.getbuffer())
 
 
 def _sheet_to_write(book: Any, path: StrPath, sheet: str | int) -> Any:

@@ -1,4 +1,4 @@
-"""A graph as the text of a Python or MATLAB function. No text from the network's file goes into it."""
+"""A graph as the text of a Python or MATLAB function."""
 
 from typing import Any
 
@@ -72,12 +72,13 @@ def _number_rows(values: Any) -> list[str]:
     return [", ".join(map(repr, row)) for row in values.tolist()]
 
 
-def python_source(graph: Graph, name: str) -> str:
+def python_source(graph: Graph, name: str, comments: list[str]) -> str:
     lines = [
         '"""A trained network, exported by nnfaithful. It needs numpy alone."""',
         "",
         "import numpy as np",
         "",
+        *(f"# {comment}" for comment in comments),
     ]
     for label, values in graph.constants.items():
         rows = (row.replace("nan", "np.nan").replace("inf", "np.inf") for row in _number_rows(values))
@@ -90,13 +91,13 @@ def python_source(graph: Graph, name: str) -> str:
     return "\n".join([*lines, "    return y", ""])
 
 
-def matlab_source(graph: Graph, name: str) -> str:
+def matlab_source(graph: Graph, name: str, comments: list[str]) -> str:
     lines = [
         f"function y = {name}(x, varargin)",
         "% A trained network, exported by nnfaithful. It needs no toolbox.",
     ]
     lines += [
-        f"% {_summary(graph)}",
+        *(f"% {comment}" for comment in (_summary(graph), *comments)),
         "  if iscell(x)",
         f"    y = {name}(cell2mat(x));",
         "    Q = size(x{1}, 2);",

@@ -1,5 +1,6 @@
 """Writing an exported network to a file."""
 
+import json
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from nnfaithful.exporting.graph import graph_of
 from nnfaithful.exporting.source import matlab_source, python_source
 from nnfaithful.model import Network
 from nnfaithful.unsupported import look_up
+from nnfaithful.userdata import saved_names
 
 _SUFFIXES = {"python": ".py", "m": ".m", "onnx": ".onnx"}
 _IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]{0,62}"
@@ -34,14 +36,20 @@ def export(net: Network, path: StrPath, to: str | None = None) -> None:
     if path.suffix != look_up(_SUFFIXES, to, "export format"):
         raise InputError(f"{path}: a file in the format '{to}' must end in {_SUFFIXES[to]}")
     graph = graph_of(net)
+    # As JSON, so that no name can end the comment that it stands in.
+    legend = [
+        f"The rows of {variable} are {json.dumps(names, ensure_ascii=False)}."
+        for variable, side in (("x", "input"), ("y", "output"))
+        if (names := saved_names(net, side))
+    ]
     if to == "python":
-        write_text(path, python_source(graph, "predict"))
+        write_text(path, python_source(graph, "predict", legend))
     elif to == "m":
         if not re.fullmatch(_IDENTIFIER, path.stem):
             raise InputError(
                 f"{path}: MATLAB can only call a file named by a letter, then letters, digits and _"
             )
-        write_text(path, matlab_source(graph, path.stem))
+        write_text(path, matlab_source(graph, path.stem, legend))
     else:
         try:
             from nnfaithful.exporting.onnx_model import onnx_bytes

@@ -19,14 +19,17 @@ from nnfaithful.weights import getwb
 
 class Chosen(NamedTuple):
     net: Network
-    unused_scalings: dict[str, Struct]  # settings saved beside it, which its script may have applied itself
+    # Settings saved beside it, which its script may have applied to a side that the user has not spoken for.
+    input_candidates: dict[str, Struct]
+    output_candidates: dict[str, Struct]
 
     def notes(self) -> list[str]:
-        advice = (
-            f"the file's scaling settings {', '.join(self.unused_scalings)} are not applied; if its script "
-            "scaled the data with them, name them with --input-scaling and --output-scaling"
-        )
-        return [advice] if self.unused_scalings else []
+        return [
+            f"the file's scaling settings {', '.join(found)} are not applied; if its script scaled the "
+            f"{side}s with them, name them with --{side}-scaling, and otherwise give --{side}-scaling none"
+            for side, found in (("input", self.input_candidates), ("output", self.output_candidates))
+            if found
+        ]
 
 
 def _walk(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -55,7 +58,7 @@ def _wrap(port: Port, settings: Struct, name: str) -> None:
     step = STEPS[step_of(settings) or ""]
     if settings["yrows"] != port.size:
         raise InputError(
-            f"'{name}' scales {settings['yrows']} rows, but that side of the network has {port.size}"
+            f"'{name}' scales {settings['yrows']} row(s), but that side of the network has {port.size}"
         )
     outer = (step.name, Struct({key: settings[key] for key in step.defaults}), settings)
     own = zip(port.processFcns, port.processParams, port.processSettings, strict=True)
@@ -80,9 +83,16 @@ def load_network(
             raise InputError(f"{path} holds no trained shallow network")
         (name,) = trained.values()
     net = _named(nets, name, "network", path)
+    unused = {key: ps for key, ps in scalings.items() if key not in (input_scaling, output_scaling)}
+    candidates = []
     for port, scaling in ((net.input if net.inputs else None, input_scaling), (net.output, output_scaling)):
+        rows = port.size if port and scaling is None else None
+        candidates.append({key: ps for key, ps in unused.items() if ps["yrows"] == rows})
         if port and scaling not in (None, "none"):
             _wrap(port, _named(scalings, scaling, "scaling", path), scaling)
-    sizes = {port.size for port in (*net.inputs, net.output)}
-    undecided = input_scaling is None and output_scaling is None
-    return Chosen(net, {key: ps for key, ps in scalings.items() if undecided and ps["yrows"] in sizes})
+    if candidates[1] and input_scaling not in (None, "none"):  # a script that scales one side scales both
+        raise InputError(
+            f"{path}: also holds the scaling {' and '.join(candidates[1])}; name it with --output-scaling, "
+            "or give --output-scaling none if the targets were not scaled"
+        )
+    return Chosen(net, *candidates)

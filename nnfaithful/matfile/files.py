@@ -76,7 +76,7 @@ def _checked(name: Any) -> str:
 def _read_singly(path: StrPath) -> dict[str, Any]:
     """The variables that can be read, so that one odd object does not cost the whole workspace."""
     variables: dict[str, Any] = {}
-    for name, *_ in matio.whosmat(str(path)):
+    for name in matio.whosmat(str(path)):
         try:
             variables |= matio.load_from_mat(str(path), variable_names=[name])
         except Exception as error:
@@ -88,7 +88,8 @@ def _read_singly(path: StrPath) -> dict[str, Any]:
 
 def read_variables(path: StrPath) -> dict[str, Any]:
     """A file's variables in MATLAB's layout."""
-    Path(path).open("rb").close()  # so that a missing file is reported as such
+    with Path(path).open("rb") as file:  # so that a missing file is reported as such
+        is_marked = file.read(6) == b"MATLAB"
     with warnings.catch_warnings():
         for category in (matclass.MatReadWarning, matclass.MatConvertWarning):
             warnings.simplefilter("ignore", category)
@@ -100,7 +101,12 @@ def read_variables(path: StrPath) -> dict[str, Any]:
             except Exception:
                 variables = {}
             if not variables:
-                raise InputError(f"{path}: not a readable .mat file ({error})") from None
+                cause = (
+                    f"it is cut short, damaged or too large: {error}"
+                    if is_marked
+                    else "it has no such header"
+                )
+                raise InputError(f"{path}: not a readable .mat file ({cause})") from None
     return {name: _plain(value) for name, value in variables.items() if not name.startswith("__")}
 
 

@@ -13,6 +13,9 @@ PLOTS = words(
     ploterrcorr plotinerrcorr"""
 )
 SHEETS = words("xlsread xlswrite xlsfinfo readmatrix readcell readtable writematrix writecell writetable")
+DELIMITED = words("csvwrite dlmwrite")
+# Free names in MATLAB. Octave's own library calls these, and would get a user's file of that name instead.
+NEEDED_BY_OCTAVE = words("rows columns index rindex merge ifelse isargout postpad prepad vec lookup sumsq")
 # Python's own interface, and what Octave does itself.
 _NOT_FORWARDED = words("cell cell2mat load save export genFunction rng rand randi randperm network view")
 TOOLBOX = frozenset(
@@ -45,14 +48,15 @@ FORWARDED = (
 WRAPPED = (
     (words("imread imfinfo audioread isfile isfolder isdir genpath ls type"), "reading__"),
     (words("csvread dlmread textread fileread"), "reading_text__"),
-    (words("csvwrite dlmwrite mkdir diary"), "writing__"),
+    (words("mkdir diary"), "writing__"),
+    (DELIMITED, "in_folder__"),
     (words("delete rmdir"), "removing__"),
     (words("copyfile movefile"), "copying__"),
     (words("uigetfile uiputfile uigetdir inputdlg questdlg listdlg menu ginput"), "needs_a_window__"),
     (words("msgbox warndlg errordlg helpdlg"), "message_box__"),
     (
         words(
-            """waitbar home shg beep sound dbstop dbclear echo more uiwait waitfor waitforbuttonpress edit doc
+            """waitbar home shg beep sound dbstop dbclear echo more uiwait waitfor waitforbuttonpress edit
             pack savepath restoredefaultpath"""
         ),
         "ignored__",
@@ -81,11 +85,12 @@ STRING_NATIVE = words(
 SERVICES = {
     "control": words(
         """finished look_in translate add_script check_function_handle note read_line wait_for_enter
-        enter_was_pressed unroll_format push_values pull_value"""
+        enter_was_pressed unroll_format push_values pull_value help_text"""
     ),
     "stream": words("rng legacy_seed rng_settings rand"),
     "paths": words("locate"),
     "sheets": SHEETS,
+    "delimited": DELIMITED,
     "tables": words("format_table"),
     "pictures": words("keeps_figures keep_figure run_gnuplot picture_name keep_picture"),
     "plots": words("draw"),

@@ -61,13 +61,14 @@ def porosity(
     as_json: JsonFlag = False,
 ) -> None:
     """Predict the porosity of one mix, or of each mix in a file."""
-    from mixdata.tables import Mix, mix_columns, read_mixes, write_table
+    from mixdata.tables import Mix, check_table_output, mix_columns, read_mixes, write_table
     from nnfaithful.porosity import reports
     from nnfaithful.porosity.prediction import Prediction, predict_each
 
     if file and (retained or passing or sieves):
         raise InputError("give either a file or --retained, --passing and --sieves, not both")
-    check_outputs(output, inputs=[file])
+    if output:
+        check_table_output(output, inputs=[file])
     mixes = (
         read_mixes(file, sheet) if file else [Mix("1", gradation_from_options(retained, passing, sieves), "")]
     )
@@ -93,7 +94,7 @@ def porosity(
     if output:
         gradations = mix_columns(mix.gradation for mix in mixes)
         notes_column = {"note": [record["note"] for record in records]}
-        write_table(output, {"name": columns["name"], **gradations, **columns, **notes_column})
+        write_table(output, {**columns, **gradations, **notes_column})
     if as_json:
         print(to_json({"mixes": named} if file else records[0]))
     elif not file:
@@ -150,6 +151,8 @@ def train(
         fit = fit_network(
             samples, hidden, test=test, restarts=restarts, epochs=epochs, seed=seed, report=report
         )
+    if fit.r2_test < 0:
+        warn("on the held-out samples the network does worse than their mean; use fewer --hidden nodes")
     with all_or_none():
         if output:
             fit.save(output)
@@ -245,7 +248,7 @@ def design(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the gradation in a band with the lowest, the highest or a target porosity."""
-    from mixdata.tables import check_table_path, read_band, read_named_mixes, write_mixes
+    from mixdata.tables import check_table_output, read_band, read_named_mixes, write_table
     from nnfaithful.porosity import reports
     from nnfaithful.porosity.design import Goal, design_gradation, simulate_porosity
 
@@ -256,7 +259,7 @@ def design(
     goal: Goal = target if target is not None else "lowest" if minimize else "highest"
     limits = read_band(band)
     if output:
-        check_table_path(output)
+        check_table_output(output)
         chart = chart or output.with_name(f"{output.stem}-chart.png")
     check_outputs(output, chart, inputs=[stockpiles, band, network])
     net = None
@@ -267,7 +270,7 @@ def design(
     found = design_gradation(limits, goal, read_named_mixes(stockpiles, sheet) if stockpiles else None, net)
     with all_or_none():
         if output:
-            write_mixes(output, {f"{limits.name} {goal}": found.gradation})
+            write_table(output, reports.design_columns(f"{limits.name} {goal}", found))
         if chart:
             from mixdata.charts import gradation_chart
 

@@ -74,6 +74,9 @@ def predict_each(gradations: Sequence[Gradation], model: str = "auto") -> list[P
             elif abs(extrapolated.porosity - answer.porosity) > AGREEMENT:
                 notes = [extrapolated.note, "the dem model answers instead", answer.note]
                 outcomes[index] = replace(answer, in_range=False, note="; ".join(filter(None, notes)))
+            else:
+                note = f"{extrapolated.note}; --model dem gives {answer.porosity:.4f}"
+                outcomes[index] = replace(extrapolated, note=note)
     return [outcomes[index] for index in range(len(gradations))]
 
 

@@ -86,6 +86,13 @@ def fit_text(fit: "Fit") -> str:
     return f"{fit.samples.target_name} from {inputs}, with {fit.hidden} hidden nodes\n{aligned(scores)}"
 
 
+def design_columns(name: str, design: "Design") -> dict[str, Sequence[Any]]:
+    """A job-mix formula's percent passing, and the retained fractions that models take."""
+    mix = design.gradation
+    passing = {f"passing_{size:g}": [round(100 * mix.passing_at(size), 2)] for size in mix.sieves_mm}
+    return {"name": [name], **passing, **{column: [share] for column, share in mix.columns().items()}}
+
+
 def design_record(design: "Design", band: Band, simulated: list[float]) -> dict[str, Any]:
     mix = design.gradation
     record = {

@@ -10,10 +10,6 @@ from mixdata.errors import InputError
 from mixdata.files import StrPath
 from mixdata.tables import Table, read_table
 
-_BOOKKEEPING = re.compile(
-    r"(specimen|sample|mix|replicate|seed|name|id|index|no\.?|#|编号|序号)", re.IGNORECASE
-)
-
 
 @dataclass(frozen=True)
 class Samples:
@@ -72,9 +68,7 @@ def _gradation_columns(table: Table) -> list[str]:
 
 
 def _default_inputs(table: Table, target: str) -> list[str]:
-    def is_label(name: str) -> bool:
-        is_counter = table.text(name) in ([str(k + first) for k in range(len(table))] for first in (0, 1))
-        return bool(_BOOKKEEPING.fullmatch(name)) or (name == "column1" and table.has_header and is_counter)
-
-    names = _gradation_columns(table) or [n for n in table.names if table.is_numeric(n) and not is_label(n)]
+    names = _gradation_columns(table) or [
+        n for n in table.names if table.is_numeric(n) and not table.is_label(n)
+    ]
     return [name for name in names if name != target]

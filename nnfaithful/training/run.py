@@ -112,7 +112,7 @@ def train(
         turned = "; is the data transposed?" if len(samples.inputs[0]) > samples.targets.shape[1] else ""
         raise InputError(
             f"{net.numWeightElements:,} weights are too many for {net.trainFcn}, whose memory grows with "
-            f"their square (the limit is {MOST_WEIGHTS:,}): set net.trainFcn = 'trainscg'{turned}"
+            f"their square (the limit is {MOST_WEIGHTS:,}): use fewer, or the trainer trainscg{turned}"
         )
     split, masks = divide(net, samples)
     objective = Objective(net, samples, masks, how, trainer.second_order)

@@ -1,19 +1,22 @@
-"""dem_mpi beside LAMMPS.
-
-Usage: python tools/benchmarks/dem.py [steps command clumps ranks dataset large fine]
-
-The first five parts run by default, in about six minutes; `large` and `fine` take eight more.
-"""
+"""dem_mpi beside LAMMPS. The parts `large` and `fine` take nine minutes, and run only when named."""
 
 import json
-import sys
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from lammps_peer import seconds_per_step
-from side_by_side import BIN, print_header, print_row, run_measured, run_timed
+from side_by_side import (
+    BIN,
+    command_seconds,
+    fastest,
+    first_run_seconds,
+    print_row,
+    run_measured,
+    run_parts,
+    run_timed,
+)
 
 import dem_mpi
 from dem_mpi.compaction import start_engine
@@ -86,23 +89,29 @@ def with_memory(*command: object) -> tuple[float, dict, float]:
     return seconds, json.loads(output), megabytes
 
 
-def command(folder: Path) -> None:
-    cold = run_timed(DEM, *options(COARSE), "-o", folder, NUMBA_CACHE_DIR=str(folder / "cache"))[0]
-    print_row("whole compaction, first run", "command", "with compilation", cold)
+def whole(folder: Path) -> None:
+    """LAMMPS takes as many steps on the finished packing, which is far less than its own compaction."""
+    cold = first_run_seconds(DEM, *options(COARSE), "-o", folder)
+    print_row("whole compaction", "command, first run", "1,545 spheres", cold)
+    run_timed(*TWO_RANKS, DEM, *options(COARSE, 50))
     for gradation in (COARSE, FINE_RICH):
-        seconds, result, megabytes = with_memory(DEM, *options(gradation), "-o", folder)
-        size = f"{result['particles']:,} spheres, {megabytes:.0f} MB"
-        print_row(
-            "whole compaction",
-            "command",
-            size,
-            seconds,
-            "3,000 LAMMPS steps",
-            3000 * lammps_step(folder, 500),
-        )
+        _, result, megabytes = with_memory(DEM, *options(gradation), "-o", folder)
+        size = f"{result['particles']:,} spheres"
+        peer = f"{result['steps']:,} LAMMPS steps", result["steps"] * lammps_step(folder, 500)
+        print_row("whole compaction", "Python", size, fastest(partial(dem_mpi.compact, gradation)), *peer)
+        for interface, launch in ((f"command, {megabytes:.0f} MB", ()), ("mpirun -n 2", TWO_RANKS)):
+            seconds = command_seconds(*launch, DEM, *options(gradation), "-o", folder)
+            print_row("whole compaction", interface, size, seconds, *peer)
+
+
+def shapes(_: Path) -> None:
+    run_timed(DEM, "shapes", "--shapes", 1, "--diameter", 50, "--height", 30)
+    for count in (2, 15):
+        print_row("shapes", "command", f"{count} shapes", run_timed(DEM, "shapes", "--shapes", count)[0])
 
 
 def ranks(folder: Path, size_mm: float = 186) -> None:
+    run_timed(*TWO_RANKS, DEM, *options(COARSE, 50), "-o", folder)
     alone, split = (
         with_memory(*launch, DEM, *options(FINE_RICH, size_mm), "-o", folder) for launch in ((), TWO_RANKS)
     )
@@ -134,21 +143,14 @@ def fine(_: Path) -> None:
     print_row("AC-13 down to 0.6 mm", "mpirun -n 2", size, seconds)
 
 
-def dataset(folder: Path, count: int = 100) -> None:
-    job = DEM, "dataset", "--band", "G13", "-n", count, "-o"
-    alone = run_timed(*job, folder / "alone.csv", "--jobs", 1)[0]
-    for interface, words in (("mpirun -n 2", (*TWO_RANKS, *job)), ("command, 2 threads", job)):
-        seconds = run_timed(*words, folder / f"{len(words)}.csv")[0]
-        print_row("dataset", interface, f"{count} G13 specimens", seconds, "one rank", alone)
+def dataset(folder: Path) -> None:
+    for count in (10, 100):
+        job = DEM, "dataset", "--band", "G13", "-n", count, "-o"
+        alone = run_timed(*job, folder / f"alone{count}.csv", "--jobs", 1)[0]
+        for interface, words in (("mpirun -n 2", (*TWO_RANKS, *job)), ("command, 2 threads", job)):
+            seconds = run_timed(*words, folder / f"{count}-{len(words)}.csv")[0]
+            print_row("dataset", interface, f"{count} G13 specimens", seconds, "one rank", alone)
 
-
-PARTS = {part.__name__: part for part in (steps, command, clumps, ranks, dataset, large, fine)}
 
 if __name__ == "__main__":
-    for warm_up in ((DEM,), (*TWO_RANKS, DEM)):
-        with tempfile.TemporaryDirectory() as scratch:
-            run_timed(*warm_up, *options(COARSE, 50), "-o", scratch)
-    print_header()
-    for name in sys.argv[1:] or list(PARTS)[:5]:
-        with tempfile.TemporaryDirectory() as scratch:
-            PARTS[name](Path(scratch))
+    run_parts([whole, steps, clumps, shapes, ranks, dataset], [large, fine])

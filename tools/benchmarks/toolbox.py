@@ -1,7 +1,4 @@
-"""nnfaithful beside numpy, MINPACK and pyrenn, on one thread: python tools/benchmarks/toolbox.py [PART...]
-
-The parts are epochs (the three headline shapes), shapes (others), jobs (whole calls and commands) and large.
-"""
+"""nnfaithful beside numpy, MINPACK and pyrenn, on one thread."""
 
 import os
 
@@ -9,9 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 import contextlib
 import io
-import itertools
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -19,15 +14,16 @@ from pathlib import Path
 
 import numpy as np
 import pyrenn
-from scipy.linalg import cho_factor, cho_solve
+from peers.numpy_trainlm import NumpyNetwork, Shape
 from scipy.optimize import leastsq
-from side_by_side import BIN, print_header, print_row, run_timed
+from side_by_side import BIN, command_seconds, first_run_seconds, peer_seconds, print_row, run_parts
 
 import nnfaithful as nn
 
-Shape = tuple[int, ...]
-HEADLINE = {(4, 4, 1): 150, (13, 20, 1): 2000, (20, 40, 1): 20_000}
-OTHERS = {
+SAMPLES = {
+    (4, 4, 1): 150,
+    (13, 20, 1): 2000,
+    (20, 40, 1): 20_000,
     (1, 10, 1): 100,
     (1, 200, 1): 1000,
     (200, 2, 1): 2000,
@@ -45,60 +41,6 @@ def problem(shape: Shape, samples: int) -> tuple[np.ndarray, np.ndarray]:
     x = random.uniform(-1, 1, (shape[0], samples))
     t = np.sin(random.normal(0, 3 / shape[0] ** 0.5, (shape[-1], shape[0])) @ x)
     return nn.mapminmax(x)[0], nn.mapminmax(t + random.normal(0, 0.1, t.shape))[0]
-
-
-class NumpyNetwork:
-    """The usual way: a vectorised forward pass and the whole Jacobian."""
-
-    def __init__(self, shape: Shape, x: np.ndarray, t: np.ndarray) -> None:
-        self.shape, self.x, self.t = shape, x, t
-        self.starts = np.cumsum([0] + [(r + 1) * s for r, s in itertools.pairwise(shape)])
-
-    def forward(self, w: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        layers = [
-            w[a:b].reshape(-1, s).T
-            for (a, b), s in zip(itertools.pairwise(self.starts), self.shape[1:], strict=True)
-        ]
-        values = [self.x]
-        for matrix in layers:
-            n = matrix[:, 1:] @ values[-1] + matrix[:, :1]
-            values.append(n if matrix is layers[-1] else np.tanh(n))
-        return layers, values
-
-    def errors(self, w: np.ndarray) -> np.ndarray:
-        return (self.forward(w)[1][-1] - self.t).ravel()
-
-    def jacobian(self, w: np.ndarray) -> np.ndarray:
-        """Transposed: a row for each weight."""
-        layers, values = self.forward(w)
-        outputs, samples = self.t.shape
-        jacobian = np.empty((len(w), outputs, samples))
-        delta = np.repeat(np.eye(outputs)[:, :, None], samples, axis=2)
-        for k in range(len(layers) - 1, -1, -1):
-            block = jacobian[self.starts[k] : self.starts[k + 1]].reshape(-1, *delta.shape)
-            block[0] = delta
-            np.multiply(values[k][:, None, None], delta, out=block[1:])
-            if k:
-                delta = (layers[k][:, 1:].T @ delta.reshape(len(delta), -1)).reshape(-1, outputs, samples)
-                delta *= 1 - values[k][:, None] ** 2
-        return jacobian.reshape(len(w), -1)
-
-    def train(self, w: np.ndarray, epochs: int) -> int:
-        mu, e, identity = 1e-3, self.errors(w), np.eye(len(w))
-        for epoch in range(epochs):
-            jacobian = self.jacobian(w)
-            curvature, slope = jacobian @ jacobian.T / len(e), jacobian @ e / len(e)
-            while mu <= 1e10:
-                with contextlib.suppress(np.linalg.LinAlgError):
-                    factor = cho_factor(curvature + mu * identity, overwrite_a=True, check_finite=False)
-                    trial = w - cho_solve(factor, slope, check_finite=False)
-                    if (new := self.errors(trial)) @ new < e @ e:
-                        w, e, mu = trial, new, max(mu / 10, 1e-20)
-                        break
-                mu *= 10
-            else:
-                return epoch + 1
-        return epochs
 
 
 def train_pyrenn(shape: Shape, x: np.ndarray, t: np.ndarray) -> int:
@@ -145,7 +87,14 @@ def compare_epochs(shape: Shape, samples: int) -> None:
     )
 
 
-def jobs() -> None:
+def epochs(_: Path) -> None:
+    import nnfaithful.training.warm  # noqa: F401
+
+    for shape, samples in SAMPLES.items():
+        compare_epochs(shape, samples)
+
+
+def jobs(_: Path) -> None:
     x, t = problem((4, 4, 1), 150)
 
     def whole() -> int:
@@ -158,19 +107,33 @@ def jobs() -> None:
 
     print_row("newff + train + sim", "Python", "4-4-1, 150", per_epoch(whole, 1))
     first = "import nnfaithful as nn; x = nn.rand(4, 150); nn.train(nn.fitnet(4), x, x[0])"
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for label in ("cold", "warm"):
-            seconds = run_timed(sys.executable, "-c", first, NUMBA_CACHE_DIR=name)[0]
-            print_row(f"first train, {label} cache", "new process", "4-4-1, 150", seconds)
-        nn.save(folder / "net.mat", net=nn.newff(x, t, 4))
-        for rows in (100, 100_000):
-            np.savetxt(folder / "x.csv", problem((4, 1), rows)[0].T, fmt="%.5f", delimiter=",")
-            seconds = run_timed(BIN / "nnfaithful", "predict", folder / "net.mat", folder / "x.csv")[0]
-            print_row("predict", "command", f"{rows:,} rows", seconds)
+    print_row(
+        "first train", "new process, first run", "4-4-1, 150", first_run_seconds(sys.executable, "-c", first)
+    )
+    print_row("first train", "new process", "4-4-1, 150", command_seconds(sys.executable, "-c", first))
 
 
-def large() -> None:
+def saved(folder: Path) -> None:
+    net, table, out = folder / "net.mat", folder / "x.csv", folder / "y.csv"
+    for shape in ((8, 10, 1), (8, 100, 1)):
+        x, t = problem(shape, 150)
+        nn.save(net, net=nn.newff(3 * x, 3 * t, shape[1]))
+        seconds = command_seconds(BIN / "nnfaithful", "export", net, "--to", "python")
+        print_row("export", "command", "-".join(map(str, shape)), seconds)
+    for rows in (1000, 10_000, 100_000):
+        np.savetxt(table, problem((8, 1), rows)[0].T, "%.5f", ",", header=",".join("abcdefgh"), comments="")
+        ours = command_seconds(BIN / "nnfaithful", "predict", net, table, "-o", out)
+        print_row(
+            "predict",
+            "command",
+            f"{rows:,} rows",
+            ours,
+            "pandas script",
+            peer_seconds("pandas_predict.py", net, table, out),
+        )
+
+
+def large(_: Path) -> None:
     x, t = problem((13, 20, 1), 1_000_000)
     net = nn.fitnet(20)
     net.trainParam.epochs = 3
@@ -183,18 +146,5 @@ def large() -> None:
     print_row("sim", "Python", "13-20-1, 1,000,000", per_epoch(lambda: len(net(x)), 0.5))
 
 
-def main() -> None:
-    import nnfaithful.training.warm  # noqa: F401
-
-    parts = sys.argv[1:] or ["epochs", "shapes", "jobs", "large"]
-    print_header()
-    for name, shapes in (("epochs", HEADLINE), ("shapes", OTHERS)):
-        for shape, samples in shapes.items() if name in parts else ():
-            compare_epochs(shape, samples)
-    for part in (jobs, large):
-        if part.__name__ in parts:
-            part()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts([epochs, jobs, saved, large])

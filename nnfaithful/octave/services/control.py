@@ -1,8 +1,10 @@
 """Source files, the end of a command, and the terminal."""
 
+import inspect
 import re
 import select
 import sys
+import textwrap
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
@@ -10,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+import nnfaithful
 from mixdata.errors import GranulabError, InputError
+from nnfaithful.octave import names
 from nnfaithful.octave.host import Outcome
 from nnfaithful.octave.services import Call
 from nnfaithful.octave.services.paths import resolve
@@ -114,3 +118,18 @@ def push_values(call: Call) -> tuple[dict[str, Any]]:
 
 def pull_value(call: Call, value: Any) -> None:
     call.host.transfer = {"value": value}
+
+
+def help_text(call: Call, name: str) -> tuple[str]:
+    """What the toolbox says of one of its functions, or nothing for any other name."""
+    if not name:
+        return (f"The toolbox's functions:\n{textwrap.fill(' '.join(sorted(names.TOOLBOX | names.PLOTS)))}",)
+    if name not in names.TOOLBOX | names.PLOTS or name in call.host.mirror.index:
+        return (names.why_missing(name) or "",)
+    function = getattr(nnfaithful, name)
+    parameters = inspect.signature(function).parameters.values()
+    listed = ", ".join(
+        "..." if p.kind is p.VAR_POSITIONAL else p.name for p in parameters if p.kind <= p.VAR_POSITIONAL
+    )
+    about = inspect.getdoc(function) or ""
+    return (f"{name}({listed})\n\n{about}\n\nThis is the Python form; in scripts, indices count from 1.",)

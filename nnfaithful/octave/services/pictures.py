@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -64,4 +65,7 @@ def run_gnuplot(call: Call, program: str, commands: str) -> None:
         [program, commands], cwd=call.host.scratch, capture_output=True, stdin=subprocess.DEVNULL, check=False
     )
     if done.returncode:
-        raise GranulabError(f"gnuplot: {done.stderr.decode(errors='replace').strip()[-300:]}")
+        said = done.stderr.decode(errors="replace").strip()[-300:]
+        raise GranulabError(
+            f"gnuplot: {said or (signal.strsignal(-done.returncode) if done.returncode < 0 else 'failed')}"
+        )

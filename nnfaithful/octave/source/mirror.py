@@ -73,6 +73,10 @@ class Mirror:
             for path in (*folder.glob("*.m"), *folder.glob("private/*.m")):
                 if path.stem.isidentifier() and path.stem.isascii():
                     self.index[path.stem] = path
+        for name in sorted(self.index.keys() & names.NEEDED_BY_OCTAVE):
+            self.note(
+                f"{self.index[name]} hides a function that Octave itself needs; if the run fails, rename it"
+            )
         self.by_lower_case = {name.lower(): path for name, path in self.index.items()}
         for name in [name for name in self.copied if self._source_of(name) != self.copied[name]]:
             del self.copied[name]

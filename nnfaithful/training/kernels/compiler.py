@@ -40,7 +40,7 @@ def at(_typing: Any, base: Any, offset: Any) -> Any:
     """A pointer `offset` numbers into a contiguous array, or past another pointer."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return address(context, builder, base, *args, 1)
+        return address(context, builder, base, args[0], args[1], 1)
 
     return POINTER(base, types.intp), generate
 

@@ -67,7 +67,7 @@ function draw_to_file__(h, file, resolution)
   lines = findall(h, 'type', 'line');
   empty = lines(arrayfun(@(line) isempty(get(line, 'xdata')), lines));
   set(empty, 'xdata', NaN, 'ydata', NaN);
-  originals = make_labels_harmless__(h);
+  originals = [make_labels_harmless__(h), make_room_for_titles__(h, 72 * inches(2))];
   __gnuplot_draw_figure__(h, stream, true);
   for original = fliplr(originals)
     if ishghandle(original{1}{1}), set(original{1}{:}); end
@@ -75,6 +75,21 @@ function draw_to_file__(h, file, resolution)
   set(empty, 'xdata', [], 'ydata', []);
   fclose(stream);
   call__('run_gnuplot', gnuplot_binary(), commands);
+end
+
+function originals = make_room_for_titles__(h, height_pt)
+  % Octave leaves room for one line, and gnuplot draws any others above the picture's edge.
+  originals = {};
+  for ax = findall(h, 'type', 'axes')'
+    title = get(ax, 'title');
+    more_lines = numel(strsplit(strjoin(cellstr(get(title, 'string'))', "\n"), "\n")) - 1;
+    if more_lines > 0 && strcmp(get(ax, 'units'), 'normalized')
+      box = get(ax, 'position');
+      originals{end + 1} = {ax, 'position', box};
+      box(4) = max(box(4) / 2, box(4) - 1.6 * more_lines * get(title, 'fontsize') / height_pt);
+      set(ax, 'position', box);
+    end
+  end
 end
 
 function label = harmless__(label)

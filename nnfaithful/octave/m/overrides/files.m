@@ -58,6 +58,28 @@ function varargout = fopen(varargin)
   [varargout{1:max(1, nargout)}] = builtin('fopen', varargin{:});
 end
 
+function status = fclose(which)
+  if strcmp(plain__(which), 'all'), which = builtin('fopen', 'all'); end
+  close_files__(which);
+  if nargout > 0, status = 0; end
+end
+
+function close_files__(streams)
+  % Octave drops what it cannot write without a word.
+  for stream = streams(:)'
+    [name, mode] = fopen(stream);
+    is_written = stream > 2 && any(ismember(mode, 'wa'));
+    position = 0;
+    if is_written, position = ftell(stream); end
+    failed = is_written && fflush(stream) ~= 0;
+    fclose(stream);
+    [about, is_gone] = stat(name);
+    if failed || (is_written && ~is_gone && S_ISREG(about.mode) && about.size < position)
+      error('%s: could not be written in full; is the disk full?', name);
+    end
+  end
+end
+
 function imwrite(varargin)
   varargin = plain__(varargin);
   at = find(cellfun('ischar', varargin), 1);

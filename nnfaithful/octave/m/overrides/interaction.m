@@ -56,3 +56,17 @@ function results = message_box__(name, count, given)
   disp(char(plain__(given{1})));
   results = cell(1, count);
 end
+
+function text = help(varargin)
+  name = [plain__(varargin), {''}]{1};
+  text = call__('help_text', name);
+  if isempty(text), text = octave__('help', name); end
+  if nargout == 0
+    disp(text);
+    clear('text');
+  end
+end
+
+function doc(varargin)
+  help(varargin{:});
+end

@@ -14,6 +14,7 @@ end
 function start__(folder, windows, added)
   __mfile_encoding__('utf-8');
   more('off');
+  missing_function_hook('');
   page_output_immediately(true);
   crash_dumps_octave_core(false);
   sigterm_dumps_octave_core(false);
@@ -122,7 +123,7 @@ end
 function finish__(status)
   save_figures__(allchild(0));
   diary('off');
-  fclose('all');
+  close_files__(fopen('all'));
   call__('finished', 'exited', status);
   % Python now ends this process. Returning would run whatever follows the script's exit.
   while true, builtin('pause', 1); end
