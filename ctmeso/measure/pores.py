@@ -60,16 +60,15 @@ class PoreLinker:
 
     def _tortuosity(self, through: np.ndarray) -> float:
         """The mean, over the bottom face, of the shortest path from the top face over the straight one."""
-        from skimage.graph import MCP_Geometric
+        from ctmeso.measure.paths import lengths_to_last_layer
 
         layers = (len(self.profiles) - 1) // self.cell_slices + 1
         passable = np.concatenate([[False], through])[self.cells[:layers]]
         if layers < 2 or not passable[0].any():
             return np.nan
         steps_mm = (self.cell_slices * self.spacing_mm, *(self.cell_px * self.pixel_mm,) * 2)
-        paths = MCP_Geometric(np.where(passable, 1.0, -1.0), sampling=steps_mm)
-        lengths = paths.find_costs(np.argwhere(passable[:1]))[0][-1]
-        reached = lengths[np.isfinite(lengths) & passable[-1]]
+        lengths = lengths_to_last_layer(np.ascontiguousarray(passable), steps_mm)
+        reached = lengths[np.isfinite(lengths)]
         return float(reached.mean() / ((layers - 1) * steps_mm[0])) if reached.size else np.nan
 
     def finish(self, specimen_mm3: float) -> PoreSystem:

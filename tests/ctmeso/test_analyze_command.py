@@ -69,6 +69,23 @@ def test_many_specimens_resume_and_survive_a_bad_one(tmp_path, capsys):
     write_scan(scans[0], seed=9)
     assert run(capsys, *command, "--json")["resumed"] == ["b_scan", "c_scan"]
     assert run(capsys, *command, "--neck-ratio", 0.5, "--json")["resumed"] == []
+    run(capsys, "analyze", write_scan(tmp_path / "d.tif"), *command[4:])
+    assert read_table(tmp_path / "out" / "specimens.csv").text("specimen") == [
+        "a_scan",
+        "b_scan",
+        "c_scan",
+        "d",
+    ]
+
+
+def test_inverted_ct_and_a_size_in_metres_are_refused(tmp_path, capsys):
+    tifffile.imwrite(scan := tmp_path / "a.tif", 65535 - scan_of(TRUTH[0]))
+    assert "give --stones dark" in run(capsys, "analyze", scan, "--pixel-size", 0.1, status=2)
+    found = run(capsys, "analyze", scan, "--pixel-size", 0.1, "--stones", "dark", "--json")
+    assert found["parameters"]["section_area_mm2"]["mean"] == pytest.approx(
+        0.01 * np.sum(TRUTH[0] > 0), rel=0.05
+    )
+    assert "give --pixel-size in mm" in run(capsys, "analyze", scan, "--pixel-size", 0.0001, status=2)
 
 
 PROBE = """<script>addEventListener("load", () => {

@@ -13,7 +13,7 @@ from ctmeso.sieving.sieve import sieve_sizes
 from ctmeso.sieving.unfolding import SIEVES_MM, unfold
 from ctmeso.sieving.volume import distance_map
 from ctmeso.virtual.stones import Polyhedra, Stones
-from mixdata import InputError, band
+from mixdata import InputError, band, read_mixes
 from tests.ctmeso.command import run
 
 CUBE = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
@@ -160,7 +160,13 @@ def test_simulate_then_gradation(tmp_path, capsys):
     assert "above 0.6 mm" in visible["notes"][0] and "trained on simulated" in visible["notes"][1]
     assert "9.5" in visible["outside_band"] and (tmp_path / "curve.png").stat().st_size > 10_000
     assert list(visible["passing"].values()) == sorted(visible["passing"].values(), reverse=True)
-    whole = run(capsys, "gradation", scan, "--fines", 10, "--band", "OGFC-10", "--json")
+    whole = run(
+        capsys, "gradation", scan, "--fines", 10, "--band", "OGFC-10", "-o", tmp_path / "mix.csv", "--json"
+    )
+    assert 100 * read_mixes(tmp_path / "mix.csv")[0].gradation.passing_at(4.75) == pytest.approx(
+        whole["passing"]["4.75"]
+    )
+    assert whole["passing"]["19"] == 100 == whole["prediction_interval"]["16"][1]
     assert whole["passing"]["4.75"] == pytest.approx(10 + 0.9 * visible["passing"]["4.75"], abs=0.01)
     assert whole["passing"]["0.6"] == 10 and whole["outside_band"] == []
     assert (
@@ -178,3 +184,11 @@ def test_impossible_requests_are_refused(tmp_path, capsys):
     assert "not a simulated scan" in run(capsys, "simulate", "--band", "AC-13", "-o", tmp_path, status=2)
     with pytest.raises(InputError, match="only 1 stones"):
         ctmeso.estimate_gradation(ctmeso.open_scan(np.pad(np.ones((30, 30)), 20), 0.1), MASKS)
+
+
+def test_an_estimate_outside_a_band_is_never_called_inside():
+    passing = {"16": 100, "13.2": 87, "9.5": 60, "4.75": 50, "0.6": 16}
+    intervals = {size: [value - 4, min(value + 4, 100)] for size, value in passing.items()}
+    estimate = ctmeso.GradationEstimate(passing, intervals, 0.9, "sections", 0.6, 16, 10, 1000, [])
+    limits = band("AC-13", fines=True)
+    assert (estimate.outside(limits), estimate.doubtful(limits)) == (["9.5"], ["13.2"])

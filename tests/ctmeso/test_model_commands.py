@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 import ctmeso
-from mixdata import band, write_mixes
+from mixdata import band, read_mixes, write_mixes
 from tests.ctmeso.command import run
 from tests.ctmeso.drawing import draw_phases, scan_of
 
@@ -69,12 +69,25 @@ def test_gradation_from_mesostructure(design, tmp_path, capsys):
         )
     assert "trained on simulated specimens" in run(capsys, "predict", model, new)
     unlike = write_summary(tmp_path / "open", band("OGFC-13", fines=True).middle, rng)
-    assert not run(capsys, "predict", model, unlike, "--json")["in_range"]
+    answer = run(capsys, "predict", model, unlike, "-o", tmp_path / "curve.csv", "--json")
+    assert not answer["in_range"]
+    (written,) = read_mixes(tmp_path / "curve.csv")
+    assert 100 * written.gradation.passing_at(4.75) == pytest.approx(answer["passing"]["4.75"], abs=0.01)
     tifffile.imwrite(tmp_path / "scan.tif", scan_of(draw_phases(400, 40)))
-    assert (
-        "4.75"
-        in run(capsys, "predict", model, tmp_path / "scan.tif", "--pixel-size", 0.1, "--json")["passing"]
+    from_scan = ("predict", model, tmp_path / "scan.tif", "--pixel-size", 0.1, "--json")
+    assert "far outside its training range" in run(capsys, *from_scan, status=2)
+    run(
+        capsys,
+        "analyze",
+        tmp_path / "scan.tif",
+        "--pixel-size",
+        0.1,
+        "--no-report",
+        "-o",
+        tmp_path / "试件0b",
     )
+    run(capsys, "fit", design, "-o", model)
+    assert run(capsys, *from_scan)["in_range"]
 
     assert "neck_ratio = 0.5" in run(
         capsys, "predict", model, write_summary(new, mix, rng, neck_ratio=0.5), status=2

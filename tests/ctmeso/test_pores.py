@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from skimage.graph import MCP_Geometric
 
 import ctmeso
+from ctmeso.measure.paths import lengths_to_last_layer
 
 MASKS = ctmeso.Settings(labels="outside=0,void=1,mortar=2,aggregate=3")
 
@@ -55,3 +57,11 @@ def test_profiles_against_depth_and_radius():
     assert analysis.radial["outer_radius_mm"] == pytest.approx(50 * np.linspace(0.1, 1, 10) ** 0.5, abs=0.2)
     assert analysis.summary["parameters"]["void_ratio"]["sd"] == pytest.approx(0.1 * 1.2**0.5, abs=0.002)
     assert analysis.pores is None  # slices 2 mm apart do not show the same voids
+
+
+def test_shortest_paths_match_scikit_images():
+    is_open, steps_mm = np.random.default_rng(0).random((12, 20, 25)) < 0.15, (0.8, 0.5, 0.5)
+    paths = MCP_Geometric(np.where(is_open, 1.0, -1.0), sampling=steps_mm)
+    expected = paths.find_costs(np.argwhere(is_open[:1]))[0][-1][is_open[-1]]
+    assert 0 < np.isinf(expected).sum() < expected.size
+    np.testing.assert_allclose(lengths_to_last_layer(is_open, steps_mm), expected)

@@ -179,3 +179,20 @@ def test_previews_are_left_out_and_two_series_are_refused(tmp_path):
     write_folder(folder, suffix="tif")
     with pytest.raises(InputError, match="several series"):
         open_scan(folder, 0.1)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "z_0.5 z_0.75 z_1 z_1.25 z_1.5",
+        "z_-1.50mm z_-0.75mm z_0.00mm z_0.75mm z_1.50mm",
+        "0.25 0.5 0.75",
+        "0.000 0.333 0.667 1.000",
+        "slice-8 slice-9 slice-10 slice-11",
+        "v1.8 v1.9 v1.10 v1.11",
+    ],
+)
+def test_slices_named_by_depth_or_number_keep_their_order(tmp_path, names):
+    for name, image in zip(names.split(), VOLUME, strict=False):
+        Image.fromarray(image).save(tmp_path / f"{name}.png")
+    np.testing.assert_array_equal(read_all(tmp_path), VOLUME[: len(names.split())])

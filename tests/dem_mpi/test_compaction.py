@@ -141,7 +141,7 @@ def test_a_run_that_does_not_converge_is_an_error_and_can_be_continued(tmp_path)
 
 def test_a_stored_checkpoint_of_format_1_resumes_unless_damaged(tmp_path):
     gradation, settings = Gradation.from_retained([0.6], [16, 9.5]), Settings(diameter_mm=45, height_mm=40)
-    stored = Path(__file__).with_name("stored") / "checkpoint-1"
+    stored = Path(__file__).parents[1] / "stored" / "0.1.0" / "checkpoint"
     shutil.copytree(stored, tmp_path / "checkpoint")
     seen = []
     specimen = compact(gradation, settings, output=tmp_path, watch=seen.append)

@@ -63,4 +63,11 @@ def test_a_failed_specimen_is_recorded_and_the_rest_go_on(tmp_path):
     assert table.text("status")[0].startswith("failed: stones of 37.5 mm need a mould")
     assert table.text("status")[1] == "ok"
     assert table.text("mix") == ["=boulders, big", "砂 mix"]
-    assert make_dataset(mixes, tmp_path / "data.csv", TINY).computed == 0
+    assert make_dataset(mixes, tmp_path / "data.csv", TINY).computed == 1
+
+
+def test_a_failed_specimen_is_tried_again(whole, tmp_path):
+    path = tmp_path / "data.csv"
+    assert make_dataset(MIXES[:1], path, Settings(40, 25, max_steps=5), replicates=2).failed == 2
+    assert make_dataset(MIXES[:1], path, TINY, replicates=2).failed == 0
+    assert path.read_text().splitlines() == whole.read_text().splitlines()[:3]

@@ -165,3 +165,22 @@ print(f"compiled={len(draw_uniform.stats.cache_misses)}")
         (tmp_path / "cache").write_text("a file, in which even root can make no folder")
     output = succeed(*mpich(3), sys.executable, "-c", program, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
     assert output.count("compiled=1") == (1 if writable else 3)
+
+
+def test_ctrl_c_ends_a_dataset_with_one_line(tmp_path):
+    path = tmp_path / "data.csv"
+    command = (*mpich(2), DEM, *MANY, "-n", "500", "-o", path)
+    job, ranks = start(*command, until=lambda: path.exists() and path.read_text().count("\n") > 2)
+    job.send_signal(signal.SIGINT)
+    errors = job.communicate(timeout=20)[1]
+    assert job.returncode != 0 and f"the same command resumes {path}" in errors and "Traceback" not in errors
+    assert not psutil.wait_procs(ranks, timeout=10)[1]
+
+
+def test_a_mix_from_a_table(tmp_path):
+    (tmp_path / "mixes.csv").write_text("mix,16,13.2,9.5,4.75,2.36\nA,100,95,70,21,16\nB,100,94,67,34,27")
+    command = (*mpich(2), DEM, "compact", tmp_path / "mixes.csv", "--json")
+    assert "choose with --mix from A, B" in run(*command).stderr
+    assert (
+        json.loads(succeed(*command, "--mix", "B"))["porosity"] == json.loads(succeed(DEM, *ONE))["porosity"]
+    )

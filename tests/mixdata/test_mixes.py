@@ -1,7 +1,7 @@
 import pytest
 
 from mixdata import Gradation, InputError, band, read_mixes, write_mixes
-from mixdata.tables import write_grid
+from mixdata.tables import read_band, write_grid
 
 A = Gradation.from_retained([6, 30, 16, 33])
 B = Gradation.from_retained([0, 25, 12.5, 27])
@@ -16,6 +16,10 @@ LAYOUTS = {
     "percent signs": "mix,16,13.2,9.5,4.75,2.36\nA,100,94%,64%,48%,15%\nB,100%,100%,75%,62.5%,35.5%",
     "retained": "Retained (%),16,13.2,9.5,4.75,2.36,Pan\nA,0,6,30,16,33,15\nB,,,25,12.5,27,35.5",
     "cumulative": "累计筛余\n筛孔,16,13.2,9.5,4.75,2.36\nA,0,6,36,52,85\nB,0,0,25,37.5,64.5",
+    "masses": "Mass retained (kg),16,13.2,9.5,4.75,2.36,Pan\nA,0,.36,1.8,.96,1.98,.9\nB,0,0,.2,.1,.216,.284",
+    "several ways each": "mix,,16,13.2,9.5,4.75,2.36,Pan\nA,retained (g),0,12,60,32,66,30\n"
+    ",% passing,100,94,64,48,15,0\n"
+    "B,% retained,0,0,25,12.5,27,35.5\n,Cumulative % retained,0,0,25,37.5,64.5,100",
     "lab sheet": "Sieve analysis\nSieve,mm,Spec,A,B,Remarks\n,,%,%,%,\n5/8 in,16,100,100,100,ok\n"
     "13.2,13.2,90-100,94,100,\n3/8 in,9.5,50-75,64,75,\nNo. 4,4.75,20-68,48,62.5,\nNo. 8,2.36,8-50,15,35.5,",
 }
@@ -48,6 +52,10 @@ def test_layouts_give_the_same_mixes(tmp_path, text, form):
         ("mix,16,13.2,9.5,9.5,4.75\nA,100,94,64,60,48", "distinct"),
         ("mix,16,13.2,9.5,4.75\nA,0,6,30,16", "head them 'retained'"),
         ("mix,13.2-16,4.75-9.5\nA,6,30", "gap or overlap at 13.2 mm"),
+        ("mix,about 16,13.2,9.5,4.75\nA,100,94,64,48", "column 2: 'about 16' is not a sieve size"),
+        ("retained,16,13.2,9.5,4.75,pan\nA,0,6,30,61,48", "with the pan, the retained values come to 145"),
+        ("retained (g),16,13.2,9.5,4.75\nA,0,6,30,16", "masses need the pan's too"),
+        ("Sieve (in),2,1,0.75,0.5\nA,100,94,64,48", "sizes are in inches"),
         ("sieve,A\n13.2,100\n9.5,60\n4.75,70", r"column 2 \(mix A\): passing rises"),
     ],
 )
@@ -69,3 +77,30 @@ def test_a_laboratorys_file_on_us_sieves(shared_data):
     assert [mix.name for mix in mixes] == ["40RAP-B", "40RAP-P", "20RAP", "target"]
     assert [mix.gradation.max_size_mm for mix in mixes] == [19, 19, 25, 19]
     assert mixes[3].gradation.passing_at(4.75) == 0.64
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [("C,n/a,n/a,n/a,n/a,n/a", "row 3: has no values"), ("Spec min,100,90,,,15", "Spec min")],
+)
+def test_a_line_that_is_left_out_is_named(tmp_path, line, warning):
+    (tmp_path / "m.csv").write_text(f"mix,16,13.2,9.5,4.75,2.36\nA,100,94,64,48,15\n{line}")
+    with pytest.warns(UserWarning, match=warning):
+        assert [mix.gradation for mix in read_mixes(tmp_path / "m.csv")] == [A]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sieve,high,low\n19,100,100\n12.5,100,90\n9.5,90,28\n4.75,90,28\n2.36,58,28",
+        "sieve,max,min\n19,100,100\n12.5,100,90\n9.5,90,\n4.75,-,-\n2.36,58,28",
+        "sieve,19,12.5,9.5,4.75,2.36\nlimits,100,90-100,28~90,,28-58",
+    ],
+)
+def test_a_band_from_its_limits_or_control_points(tmp_path, text):
+    (tmp_path / "b.csv").write_text(text)
+    limits = read_band(tmp_path / "b.csv")
+    assert (limits.lower.passing, limits.upper.passing) == (
+        (1, 0.9, 0.28, 0.28, 0.28),
+        (1, 1, 0.9, 0.9, 0.58),
+    )

@@ -135,3 +135,17 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     assert read_grid(path) == [["x"], [1]]
     with pytest.raises(InputError, match="written as"):
         write_table(tmp_path / "a.xls", {"x": [1]})
+
+
+def test_a_first_row_with_gaps_or_a_slip_is_still_a_row(tmp_path):
+    (tmp_path / "a.csv").write_text("id,a,b\nA,NaN,NaN\nB,1,2\nC,3,4\n")
+    assert read_table(tmp_path / "a.csv").text("id") == ["A", "B", "C"]
+    (tmp_path / "a.csv").write_text("157,47l4,376\n155,5049,381\n154,5070,374\n")
+    with pytest.raises(InputError, match="row 1, column column2: '47l4'"):
+        read_table(tmp_path / "a.csv").numbers(["column2"])
+
+
+def test_a_transposed_table_is_called_so(tmp_path):
+    (tmp_path / "a.csv").write_text("specimen,S1,S2\nbinder,4,5\nload,10,20\n")
+    with pytest.raises(InputError, match=r"no column 'binder'.*transposed"):
+        read_table(tmp_path / "a.csv").numbers(["binder"])

@@ -114,8 +114,15 @@ def test_predict_asks_rather_than_guesses(folder):
     nn.save("net.mat", nets=[adder(), nn.from_weights([[[1.0, 1.0]]], [[0.0]])])
     with pytest.raises(InputError, match=r"--net from nets\{1\}, nets\{2\}"):
         command("predict", "net.mat", "new.csv")
-    with pytest.raises(InputError, match=r"3 columns of numbers.*--columns"):
-        command("predict", "net.mat", "new.csv", "--net", "nets{2}")
+    by_position = command("predict", "net.mat", "new.csv", "--net", "nets{2}")
+    assert "taken in this order: B, a" in by_position.stderr
+    for table, cause in (
+        ("a,b,c\n1,2,3", r"3 columns of numbers.*--columns"),
+        ("a,b,y\n1,,3", "column b is empty"),
+    ):
+        (folder / "other.csv").write_text(table)
+        with pytest.raises(InputError, match=cause):
+            command("predict", "net.mat", "other.csv", "--net", "nets{2}")
     result = command("predict", "net.mat", "new.csv", "--net", "nets{2}", "--columns", "a,B", "--json")
     assert json.loads(result.stdout)["outputs"] == {"output": [3, None, 91]}
 
@@ -126,8 +133,13 @@ def test_a_scripts_own_scaling(folder):
     net = nn.newff(xn, tn, 3)
     nn.save("1 net.mat", net=net, inputps=inputps, outputps=outputps)
     np.savetxt("x.csv", x.T + 100, delimiter=",")
-    with pytest.raises(InputError, match="--input-scaling inputps"):
-        command("predict", "1 net.mat", "x.csv")
+    for given, advice in (
+        ((), "--input-scaling inputps and --output-scaling outputps"),
+        (("--output-scaling", "outputps"), "add --input-scaling inputps,"),
+        (("--input-scaling", "inputps"), "also holds the scaling outputps"),
+    ):
+        with pytest.raises(InputError, match=advice):
+            command("predict", "1 net.mat", "x.csv", *given)
     options = ("--input-scaling", "inputps", "--output-scaling", "outputps")
     expected = nn.mapminmax("reverse", net(xn), outputps)
     result = json.loads(command("predict", "1 net.mat", "x.csv", "--json", *options).stdout)
@@ -161,3 +173,9 @@ def test_predict_steps_through_a_series(folder):
     np.savetxt("x.csv", x.T, delimiter=",")
     found = json.loads(command("predict", "net.mat", "x.csv", "--json").stdout)["outputs"]["output"]
     assert found == pytest.approx([None] * 3 + y[0].tolist())
+
+
+def test_an_export_names_its_rows_in_a_comment(folder):
+    nn.export(adder(inputNames=["沥青", 'b"""\nraise SystemExit']), "model.py")
+    assert '# The rows of x are ["沥青", ' in (folder / "model.py").read_text(encoding="utf-8")
+    assert runpy.run_path("model.py")["predict"]([1, 2]) == 21

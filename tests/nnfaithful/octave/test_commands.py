@@ -1,14 +1,19 @@
 """The commands as processes: streaming, stopping, the prompt, and `check`."""
 
 import json
+import re
+import resource
 import signal
+import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from mixdata.errors import GranulabError, InputError
 from nnfaithful.octave import check_folder, run_script
+from tests.nnfaithful.octave.conftest import COMMAND
 
 FOREVER = "fprintf('%d\\n', getpid());\nwhile true, try, x = minmax(1); catch, end, end"
 
@@ -110,3 +115,36 @@ def test_check_lists_unsupported_calls_and_runs_nothing(folder, start):
 
 def test_check_finds_nothing_in_scripts_that_run():
     assert check_folder(Path(__file__).with_name("scripts") / "numbers.m") == []
+
+
+def test_delimited_files_have_matlabs_digits(folder):
+    (folder / "a.m").write_text(
+        "csvwrite('a.csv', [pi 123456.789; NaN -Inf]); dlmwrite('b.txt', [1 2], '\\t', 1, 1);\n"
+        "dlmwrite('b.txt', 1/3, '-append', 'precision', '%.8f', 'newline', 'pc');"
+    )
+    run_script("a.m")
+    assert (folder / "a.csv").read_bytes() == b"3.1416,1.2346e+05\nNaN,-Inf\n"
+    assert (folder / "b.txt").read_bytes() == b"\t\t\n\t1\t2\n0.33333333\r\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "csvwrite('out', rand(400));",
+        "f = fopen('out', 'w'); fprintf(f, '%g', rand(400)); fclose(f);",
+        "fwrite(fopen('out', 'w'), zeros(1, 200001));",
+    ],
+)
+def test_a_full_disk_is_an_error(folder, code):
+    (folder / "a.m").write_text(code)
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (200_000, 200_000))
+    done = subprocess.run([*COMMAND, "run", "a.m"], capture_output=True, text=True, preexec_fn=limit)
+    assert done.returncode == 1 and re.fullmatch(
+        r"error: .*out: (File too large|could not be written.*)\n", done.stderr
+    )
+
+
+def test_help_describes_the_toolbox(folder, capfd):
+    (folder / "a.m").write_text("help newff")
+    run_script("a.m")
+    assert "newff(P, T, S, TF" in capfd.readouterr().out

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+import nnfaithful as nn
 from mixdata import Gradation, InputError, band, read_mixes, write_mixes
-from nnfaithful.porosity import design_gradation, predict_each
+from nnfaithful.porosity import dataset_path, design_gradation, predict_each
 
 SIEVES = (16, 13.2, 9.5, 4.75, 2.36, 1.18, 0.6, 0.3, 0.15, 0.075)
 PILES = {
@@ -89,3 +90,28 @@ def test_a_design_verifies_by_dem(run):
     assert len(set(result["verified"]["specimens"])) == 2
     assert result["verified"]["porosity"] == pytest.approx(result["porosity"], abs=0.004)
     assert all(result["bailey"][ratio] > 0 for ratio in ("ca", "fa_c", "fa_f"))
+
+
+def test_ones_own_network_is_searched_within_its_range():
+    net = nn.from_weights([[[0.1, -0.2, 0.05, 0]]], [[0.4]])
+    net.input.range = [[0.02, 0.1], [0, 0.3], [0, 1], [0, 1]]
+    net.userdata.inputNames = list(band("G13").middle.columns())
+    found = design_gradation(band("G13"), "lowest", net=net)
+    # The least of the first class and the most of the second leave 68%, all of which may pass 4.75 mm.
+    assert found.gradation.retained[:3] == pytest.approx([0.02, 0.3, 0], abs=1e-4)
+    assert found.prediction.porosity == pytest.approx(0.4 + 0.002 - 0.06, abs=1e-4)
+    net.input.range = [[0.2, 0.3], [0, 1], [0, 1], [0, 1]]
+    with pytest.raises(InputError, match="range that the network was trained on"):
+        design_gradation(band("G13"), "lowest", net=net)
+    del net.userdata["inputNames"]
+    with pytest.raises(InputError, match="inputs are unnamed"):
+        design_gradation(band("G13"), "lowest", net=net)
+
+
+def test_a_dataset_to_a_network_to_a_mix(run):
+    run("train", dataset_path("g13"), "-o", "net.mat", "--no-plot")
+    found = run(
+        "design", "--band", "G13", "--target", 0.37, "--network", "net.mat", "-o", "mix.csv", "--json"
+    )
+    assert found["porosity"] == pytest.approx(0.37, abs=2e-4) and found["interval"] is None
+    assert porosities([read_mixes("mix.csv")[0].gradation]) == pytest.approx(0.37, abs=0.004)
