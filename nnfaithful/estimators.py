@@ -8,10 +8,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nnfaithful import stream
 from nnfaithful.constructors import fitnet, patternnet
 from nnfaithful.data import Array
 from nnfaithful.helpers import ind2vec
+from nnfaithful.stream import seeded_stream
 from nnfaithful.training.run import train
 
 
@@ -46,12 +46,8 @@ class _NetworkEstimator(BaseEstimator):
 
     def _train(self, constructor: Any, X: Array, t: Array) -> Self:
         seed = self.random_state
-        outside = stream.get_state()
-        try:
-            stream.rng(
-                seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31),
-                "twister",
-            )
+        seed = seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
+        with seeded_stream(seed):
             net = constructor(self.hidden_layer_sizes)
             net.trainFcn = self.trainFcn or net.trainFcn
             for layer in net.layers[:-1]:
@@ -64,8 +60,6 @@ class _NetworkEstimator(BaseEstimator):
             if X.shape[0] < 2:
                 raise ValueError("a network cannot be fitted to one sample (n_samples=1)")
             self.net_, self.record_ = train(net, X.T, t, progress=False)
-        finally:
-            stream.set_state(outside)
         self.n_iter_ = self.record_["num_epochs"]
         return self
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixdata.errors import InputError
+from nnfaithful.analysis import paired
 from nnfaithful.data import Array, as_matrix, cell2mat, flat, is_empty, to_signals
 from nnfaithful.model import Network
 from nnfaithful.unsupported import look_up
@@ -82,10 +83,7 @@ def _performance(name: str, args: tuple[Any, ...], named: dict[str, Any]) -> flo
         else dict(zip(options[::2], options[1::2], strict=True))
     )
     how = measure(name, params | named)
-    t = cell2mat(data[0], "the targets")
-    y = cell2mat(data[1], "the outputs") if len(data) > 1 else np.zeros_like(t)
-    if t.shape != y.shape:
-        raise InputError("the targets are {}x{} but the outputs {}x{}".format(*t.shape, *y.shape))
+    t, y = paired(data[0], data[1] if len(data) > 1 else np.zeros_like(cell2mat(data[0], "the errors")))
     values = losses(how, t, y, len(t) == 1 or (net is not None and net.crossentropyTerms == 2))
     if len(data) > 2 and not is_empty(data[2]):
         values *= error_weights(data[2], (len(t), *to_signals(data[0])[0].shape[1:]))

@@ -2,6 +2,8 @@
 
 import math
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
@@ -132,6 +134,17 @@ def rng(seed: Any = None, generator: str | None = None) -> Struct | None:
     kind = generator or _current["Type"]
     _current.update(generator=look_up(_GENERATORS, kind, "generator")(int(seed)), Type=kind, Seed=int(seed))
     return None
+
+
+@contextmanager
+def seeded_stream(seed: int) -> Iterator[None]:
+    """Seed the default generator, and afterwards leave the stream as it was."""
+    before = get_state()
+    rng(seed, "twister")
+    try:
+        yield
+    finally:
+        set_state(before)
 
 
 def setdemorandstream(seed: int = 0) -> None:

@@ -16,10 +16,10 @@ from nnfaithful.porosity.training import (
     LEAST_TRAINING,
     mean_square,
     r_squared,
-    seeded_stream,
     split_samples,
     train_once,
 )
+from nnfaithful.stream import seeded_stream
 
 SIZES = tuple(range(25, 176, 25))
 HIDDEN = tuple(range(3, 14))

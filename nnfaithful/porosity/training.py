@@ -1,8 +1,7 @@
 """The paper's training protocol (its Table 8), scored on held-out samples."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ import nnfaithful as nn
 from mixdata.errors import InputError
 from mixdata.files import StrPath
 from nnfaithful.porosity.samples import Samples
+from nnfaithful.stream import seeded_stream
 
 EPOCHS = 100
 GOAL = 1e-6
@@ -60,17 +60,6 @@ class Fit:
     def save(self, path: StrPath) -> None:
         """Write `net` and `tr` to a .mat file."""
         nn.save(path, {"net": self.net, "tr": self.tr})
-
-
-@contextmanager
-def seeded_stream(seed: int) -> Iterator[None]:
-    """Seed MATLAB's global stream, and afterwards leave it as it was."""
-    before = nn.rng()
-    nn.rng(seed, "twister")
-    try:
-        yield
-    finally:
-        nn.rng(before)
 
 
 def split_samples(groups: np.ndarray, test_count: int) -> tuple[np.ndarray, np.ndarray]:
