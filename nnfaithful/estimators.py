@@ -47,7 +47,7 @@ class _NetworkEstimator(BaseEstimator):
     def _train(self, constructor: Any, X: Array, t: Array) -> Self:
         seed = self.random_state
         seed = seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
-        with seeded_stream(seed):
+        with seeded_stream(int(seed)):
             net = constructor(self.hidden_layer_sizes)
             net.trainFcn = self.trainFcn or net.trainFcn
             for layer in net.layers[:-1]:

@@ -7,7 +7,8 @@ import pytest
 import nnfaithful as nn
 from mixdata import InputError, read_table, write_table
 from nnfaithful.porosity import Samples, dataset_path, fit_network, read_samples, run_study
-from nnfaithful.porosity.training import seeded_stream, train_once
+from nnfaithful.porosity.training import train_once
+from nnfaithful.stream import seeded_stream
 
 
 @pytest.fixture(scope="module")
