@@ -105,17 +105,14 @@ def append_text(path: StrPath, text: str, sync: bool = False) -> None:
 
 def read_text(path: StrPath, encoding: str | None = None, errors: str = "strict") -> str:
     """Read a text file in whichever encoding it was saved, without its byte order mark."""
-    import chardet
-
     raw = Path(path).read_bytes()
-    # Among many numbers or much code, a few Chinese words pass for Latin ones, and the reverse.
-    words = raw if raw.isascii() else b" ".join(_FOREIGN_WORD.findall(raw))
-    encoding = (
-        encoding
-        or chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)[
-            "encoding"
-        ]
-    )
+    if encoding is None and (not raw.isascii() or b"\0" in raw):
+        import chardet
+
+        # Among many numbers or much code, a few Chinese words pass for Latin ones, and the reverse.
+        words = b" ".join(_FOREIGN_WORD.findall(raw)) or raw
+        era = chardet.EncodingEra.MODERN_WEB
+        encoding = chardet.detect(words, encoding_era=era, prefer_superset=True)["encoding"]
     try:
         return raw.decode(encoding or "utf-8", errors).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

@@ -53,9 +53,8 @@ def predict(
     if output:
         check_table_output(output, inputs=[table])
     net = load_network(model, name, input_scaling, output_scaling)
-    result = predict_table(
-        net, table, [part.strip() for part in columns.split(",")] if columns else None, sheet
-    )
+    names = [part.strip() for part in columns.split(",")] if columns else None
+    result = predict_table(net, table, names, sheet, for_text=not output or output.suffix.lower() != ".xlsx")
     for note in result.notes:
         warn(note)
     merged = result.given | result.outputs

@@ -3,7 +3,8 @@
 from math import inf
 from typing import Any
 
-from nnfaithful.structs import Struct, suggestion
+from nnfaithful.structs import Struct
+from nnfaithful.unsupported import suggestion
 
 
 def _trainer(min_grad: float, max_fail: int = 6, **own: Any) -> dict[str, Any]:

@@ -1,19 +1,11 @@
 """MATLAB's containers as Python sees them: structs, objects with fixed properties, and cell grids."""
 
 import inspect
-from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or all of them."""
-    from difflib import get_close_matches
-
-    spelling = {option.lower(): option for option in known}
-    near = get_close_matches(name.lower(), spelling, n=1)
-    return f"did you mean '{spelling[near[0]]}'?" if near else f"choose from {', '.join(spelling.values())}"
+from nnfaithful.unsupported import suggestion
 
 
 def clone(value: Any) -> Any:

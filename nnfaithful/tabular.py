@@ -55,7 +55,7 @@ def _holds_fractions(table: Table, names: Sequence[str]) -> bool:
 
 
 def _read(
-    path: StrPath, sheet: Any, names: Sequence[str] | None, count: int
+    path: StrPath, sheet: Any, names: Sequence[str] | None, count: int, for_text: bool
 ) -> tuple[dict[str, Any], list[str], Array]:
     """The columns to copy through, the inputs' names, and the inputs with a column per sample."""
     table = read_table(path, sheet)
@@ -73,7 +73,7 @@ def _read(
             )
     else:
         x = table.numbers(chosen, allow_missing=True).T
-    return {name: table.values(name) for name in table.names}, chosen, x
+    return {name: table.values(name, for_text=for_text) for name in table.names}, chosen, x
 
 
 def _outputs(net: Network, x: Array) -> Array:
@@ -109,7 +109,11 @@ def _check_scaling(chosen: Chosen, x: Array, inside: Any, path: StrPath) -> None
 
 
 def predict_table(
-    chosen: Chosen, path: StrPath, columns: Sequence[str] | None = None, sheet: Any = None
+    chosen: Chosen,
+    path: StrPath,
+    columns: Sequence[str] | None = None,
+    sheet: Any = None,
+    for_text: bool = False,
 ) -> Prediction:
     """Outputs for each row. Inputs are found by `columns`, by the network's saved names, or by position."""
     net, notes = chosen.net, chosen.notes()
@@ -121,7 +125,7 @@ def predict_table(
             f"--columns names {len(columns)} columns, but the network takes {len(limits)} inputs"
         )
     known = columns or saved_names(net, "input")
-    given, names, x = _read(path, sheet, known, len(limits))
+    given, names, x = _read(path, sheet, known, len(limits), for_text)
     within = _within(x, limits)
     inside = within.all(axis=0)
     _check_scaling(chosen, x, inside, path)

@@ -1,10 +1,9 @@
 """What the toolbox refuses, by name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 from mixdata.errors import InputError
-from nnfaithful.structs import suggestion
 
 T = TypeVar("T")
 
@@ -36,6 +35,15 @@ def refusal(name: str) -> Callable[..., NoReturn]:
         raise UnsupportedError(f"{name}: {UNSUPPORTED[name]}")
 
     return refuse
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or all of them."""
+    from difflib import get_close_matches
+
+    spelling = {option.lower(): option for option in known}
+    near = get_close_matches(name.lower(), spelling, n=1)
+    return f"did you mean '{spelling[near[0]]}'?" if near else f"choose from {', '.join(spelling.values())}"
 
 
 def look_up(table: Mapping[str, T], name: str, role: str) -> T:

@@ -18,6 +18,7 @@ _SEPARATORS = "\t;|,， "
 _NUMBER_LIKE = re.compile(r"[+-]?\d*(?:[.,]\d+)*(?:[eE][+-]?\d+)? ?%?")
 # A spreadsheet would run text that starts with one of these as a formula. An apostrophe keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NO_FORMULAS = re.compile(r"(?:(?:-\d++\.?\d*+|\w[^\n]*+)\n)*+")
 _QUOTED_FORMULA = re.compile("'" + _FORMULA.pattern)
 
 
@@ -78,8 +79,13 @@ def _field(value: Any) -> Any:
 
 
 def _fields(values: Sequence[Any]) -> Iterable[Any]:
-    """`_field` of each value, quickly where all are plain numbers."""
-    is_plain = set(map(type, values)) <= {float, int} and (total := sum(values)) == total
+    """`_field` of each value, quickly where none needs a change."""
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        lines = "\n".join(values) + "\n"
+        is_plain = lines.count("\n") == len(values) and bool(_NO_FORMULAS.fullmatch(lines))
+    else:
+        is_plain = kinds <= {float, int} and (total := sum(values)) == total
     return values if is_plain else map(_field, values)
 
 

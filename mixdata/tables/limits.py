@@ -16,7 +16,7 @@ from mixdata.tables.mixes import LIMITS, read_mixes
 def _between_control_points(
     lows: list[Cell], highs: list[Cell], sieves_mm: list[float], notation: Notation
 ) -> list[Gradation]:
-    """A blank sets no limit of its own, but a sieve passes no less than a finer one may."""
+    """A blank, at least 0% or at most 100% sets no limit, but a sieve passes no less than a finer one."""
 
     def shares(cells: list[Cell], blank: float) -> list[float]:
         numbers = [None if is_missing(cell) else notation.number(cell) for cell in cells]
@@ -27,13 +27,12 @@ def _between_control_points(
         return [blank if number is None else number / whole for number in numbers]
 
     lower, upper = shares(lows, 0), shares(highs, 1)
-    filled = list(accumulate(lower[::-1], max))[::-1], list(accumulate(upper, min))
+    least, most = list(accumulate(lower[::-1], max))[::-1], accumulate(upper, min)
     return [
+        Gradation(tuple(sieves_mm), tuple(own or wide for own, wide in zip(lower, least, strict=True))),
         Gradation(
-            tuple(sieves_mm),
-            tuple(wide if is_missing(cell) else own for cell, own, wide in zip(*side, strict=True)),
-        )
-        for side in zip((lows, highs), (lower, upper), filled, strict=True)
+            tuple(sieves_mm), tuple(wide if own == 1 else own for own, wide in zip(upper, most, strict=True))
+        ),
     ]
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from mixdata.errors import InputError
 from mixdata.files import StrPath
@@ -70,9 +70,15 @@ class Table:
         """A column as text; empty cells are ""."""
         return list(map(cell_text, self._column(name)))
 
-    def values(self, name: str) -> list[Cell]:
-        """A column to copy into another table: numbers if it holds numbers, else its cells as they are."""
+    def values(self, name: str, *, for_text: bool = False) -> list[Cell]:
+        """A column to copy into another table: numbers if it holds numbers, else its cells as they are.
+
+        `for_text`, that is for CSV, plain numbers stay as they were typed.
+        """
         cells = self._column(name)
+        is_text = for_text and self.notation.mark != "," and set(map(type, cells)) == {str}
+        if is_text and not "".join(cast(list[str], cells)).strip("0123456789.-"):
+            return cells
         numbers = self.notation.numbers(cells)
         if numbers.count(None) > cells.count(None):
             return cells

@@ -45,9 +45,6 @@ class Host:
         self.scratch = Path(tempfile.mkdtemp(prefix="nnfaithful-")).resolve()
         self.bridge = Bridge(self.scratch)
         self.mirror = Mirror(self.scratch / "mirror", encoding, self.note)
-        write_functions(self.scratch / "front", library().front)
-        write_functions(self.scratch / "back", library().back)
-        write_functions(self.scratch / "legacy", {"rand": forwarder("rand", "toolbox__")})
 
     def __enter__(self) -> Self:
         return self
@@ -59,8 +56,14 @@ class Host:
         self.bridge.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def start_command(self, folder: Path, added: Sequence[Path] = ()) -> str:
-        """Code that readies a fresh Octave to work in `folder`, with `added` on its path."""
+    def prepare(self, folder: Path, added: Sequence[Path] = ()) -> str:
+        """Lay out the .m side, and return code that readies a fresh Octave to work in `folder`.
+
+        Call it once Octave is starting, which takes as long. `added` goes on the path.
+        """
+        write_functions(self.scratch / "front", library().front)
+        write_functions(self.scratch / "back", library().back)
+        write_functions(self.scratch / "legacy", {"rand": forwarder("rand", "toolbox__")})
         folders = ", ".join(map(_path_code, added))
         # Files as fresh as ours would be read again, and lose their state; the mirror says what has changed.
         return (

@@ -47,13 +47,13 @@ def environment_for(executable: Path) -> dict[str, str]:
 class OctaveProcess:
     """An Octave that takes commands from a pipe and prints straight to our own output."""
 
-    def __init__(self, first_command: str, scratch: Path, windows: bool, interactive: bool) -> None:
+    def __init__(self, scratch: Path, windows: bool, interactive: bool) -> None:
         executable = find_octave(windows)
         options = ["--norc", "--quiet", "--no-history", "--no-line-editing", "--no-gui", "--persist"]
         options += [] if windows else ["--no-window-system"]
         options += ["--interactive"] if interactive else []
         self.process = subprocess.Popen(
-            [executable, *options, "--eval", f"PS1(''); {first_command}"],
+            [executable, *options, "--eval", "PS1('');"],
             stdin=subprocess.PIPE,
             cwd=scratch,  # in the user's folder, Octave would start by warning of files such as test.m
             env=os.environ | environment_for(executable) | {"TMPDIR": str(scratch)},

@@ -36,9 +36,7 @@ def run_script(
     windows = keep_figures and figures is None and has_display()
     folder = Path(figures).absolute() if figures else file.with_name(f"{file.stem}_figures")
     with exit_on_termination(), Host(folder if keep_figures else None, encoding, windows) as host:
-        octave = OctaveProcess(
-            host.start_command(file.parent, added), host.scratch, windows, interactive=False
-        )
+        octave = OctaveProcess(host.scratch, windows, interactive=False)
 
         def execute(command: str) -> Outcome:
             octave.send(command)
@@ -53,6 +51,7 @@ def run_script(
 
         try:
             with time_limit(timeout_s) as in_time:
+                octave.send(host.prepare(file.parent, added))
                 host.mirror.look_in([file.parent, *added])
                 values = [text if _NUMBERS.fullmatch(text) else quoted(text) for text in arguments]
                 outcome = last = execute(f"execute__('{host.mirror.add_script(file, values)}')")

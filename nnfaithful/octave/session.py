@@ -41,7 +41,7 @@ class Session:
             self.oct2py = Oct2Py(executable=str(executable), backend="disable", load_octaverc=False)
         self._host = Host(Path(figures).absolute(), encoding)
         self._is_open = True
-        self.oct2py.eval(self._host.start_command(start))
+        self.oct2py.eval(self._host.prepare(start))
 
     def __enter__(self) -> Self:
         return self

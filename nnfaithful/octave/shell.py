@@ -21,11 +21,12 @@ def run_shell(figures: Path | None = None, encoding: str | None = None) -> int:
         import readline  # noqa: F401  # gives `input` its history and editing keys
 
     with Host((figures or Path("figures")).absolute(), encoding, windows) as host, exit_on_termination():
-        octave = OctaveProcess(host.start_command(Path.cwd()), host.scratch, windows, interactive=True)
+        octave = OctaveProcess(host.scratch, windows, interactive=True)
         if is_typed:
             print("GNU Octave with MATLAB's shallow-network toolbox. Leave with exit or Ctrl-D.")
         failed = False
         try:
+            octave.send(host.prepare(Path.cwd()))
             while True:
                 outcome = _read_and_run(host, octave, is_typed)
                 if outcome.kind == "exited":

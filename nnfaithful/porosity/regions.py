@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import linprog
+from scipy.optimize import LinearConstraint, linprog, milp
+from scipy.sparse import eye_array, kron
 
 from mixdata import Band, Gradation, InputError
 from mixdata.sieves import COARSE_LIMIT_MM
@@ -40,11 +41,16 @@ class Region:
             lowest=np.r_[self.lowest, limits[varies, 0]],
             highest=np.r_[self.highest, limits[varies, 1]],
         )
-        return None if part._corner(np.zeros(rows.shape[1])) is None else part
+        return None if part._corners(np.zeros((1, rows.shape[1]))) is None else part
 
-    def _corner(self, direction: np.ndarray) -> np.ndarray | None:
-        limits = np.vstack([self.rows, -self.rows]), np.concatenate([self.highest, -self.lowest])
-        return linprog(direction, *limits, bounds=(0, 1)).x
+    def _corners(self, directions: np.ndarray) -> np.ndarray | None:
+        """The furthest point against each row, as columns: all in one programme, since a call costs most."""
+        count = len(directions)
+        limits = LinearConstraint(
+            kron(eye_array(count), self.rows), *np.tile([self.lowest, self.highest], count)
+        )
+        found = milp(directions.ravel(), constraints=limits, bounds=(0, 1)).x
+        return None if found is None else found.reshape(directions.shape).T
 
     def gradation(self, point: np.ndarray) -> Gradation:
         """The mix at a point, to 0.01% passing."""
@@ -61,7 +67,8 @@ class Region:
         """Corners of the region and `count` points between them, as columns; the same on every call."""
         random = np.random.default_rng(0)
         directions = random.normal(size=(40, self.rows.shape[1]))
-        corners = np.array([self._corner(direction) for direction in directions]).T
+        corners = self._corners(directions)
+        assert corners is not None  # a region is never empty
         weights = random.dirichlet(np.full(len(directions), 0.05), count)
         return np.hstack([corners, corners @ weights.T])
 

@@ -95,6 +95,7 @@ def test_a_line_that_is_left_out_is_named(tmp_path, line, warning):
         "sieve,high,low\n19,100,100\n12.5,100,90\n9.5,90,28\n4.75,90,28\n2.36,58,28",
         "sieve,max,min\n19,100,100\n12.5,100,90\n9.5,90,\n4.75,-,-\n2.36,58,28",
         "sieve,19,12.5,9.5,4.75,2.36\nlimits,100,90-100,28~90,,28-58",
+        "sieve,19,12.5,9.5,4.75,2.36\nlimits,100,90-100,0-90,0-100,28-58",
     ],
 )
 def test_a_band_from_its_limits_or_control_points(tmp_path, text):

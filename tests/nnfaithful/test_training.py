@@ -197,5 +197,6 @@ def test_ctrl_c_stops_a_long_epoch():
 def test_cached_kernels_load_without_scipy():
     nn.train(unsplit(1, "trainscg", epochs=1), *data())
     nn.train(unsplit(1, epochs=1), *data())
-    code = "import sys, nnfaithful.training.warm; print('scipy.linalg' in sys.modules)"
+    code = "import sys, nnfaithful as nn; nn.train(nn.fitnet(2), nn.rand(2, 20), nn.rand(1, 20)); "
+    code += "print('scipy.linalg' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

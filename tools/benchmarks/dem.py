@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from lammps_peer import seconds_per_step
+from lammps_peer import lammps_command, seconds_per_step
 from side_by_side import (
     BIN,
     command_seconds,
@@ -97,11 +97,24 @@ def whole(folder: Path) -> None:
     for gradation in (COARSE, FINE_RICH):
         _, result, megabytes = with_memory(DEM, *options(gradation), "-o", folder)
         size = f"{result['particles']:,} spheres"
-        peer = f"{result['steps']:,} LAMMPS steps", result["steps"] * lammps_step(folder, 500)
-        print_row("whole compaction", "Python", size, fastest(partial(dem_mpi.compact, gradation)), *peer)
-        for interface, launch in ((f"command, {megabytes:.0f} MB", ()), ("mpirun -n 2", TWO_RANKS)):
+        peer = f"{result['steps']:,} LAMMPS steps"
+        stepping = {count: result["steps"] * lammps_step(folder, 500, count) for count in (1, 2)}
+        in_python = fastest(partial(dem_mpi.compact, gradation))
+        print_row("whole compaction", "Python", size, in_python, peer, stepping[1])
+        for count, interface, launch in (
+            (1, f"command, {megabytes:.0f} MB", ()),
+            (2, "mpirun -n 2", TWO_RANKS),
+        ):
             seconds = command_seconds(*launch, DEM, *options(gradation), "-o", folder)
-            print_row("whole compaction", interface, size, seconds, *peer)
+            start_up = command_seconds(*lammps_command(count), "-in", "/dev/null", "-log", "none")
+            print_row(
+                "whole compaction",
+                interface,
+                size,
+                seconds,
+                f"{peer} and start-up",
+                start_up + stepping[count],
+            )
 
 
 def shapes(_: Path) -> None:

@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 DENSITY = 2.65e-9
-OPEN_MPI = ["mpirun.openmpi", "--allow-run-as-root", "-n"]
+
+
+def lammps_command(ranks: int) -> list[str]:
+    return ["mpirun.openmpi", "--allow-run-as-root", "-n", str(ranks), "lmp"] if ranks > 1 else ["lmp"]
 
 
 def run_lammps(
@@ -48,7 +51,7 @@ def run_lammps(
             )
         start = "units lj\natom_style sphere\nboundary f f f\nnewton off\ncomm_modify vel yes"
         (Path(folder) / "script").write_text(f"{start}\n{read}\n{script}")
-        command = [*([*OPEN_MPI, str(ranks)] if ranks > 1 else []), "lmp", "-in", "script", "-log", "none"]
+        command = [*lammps_command(ranks), "-in", "script", "-log", "none"]
         finished = subprocess.run(
             command, cwd=folder, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"}
         )

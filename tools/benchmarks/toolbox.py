@@ -88,8 +88,7 @@ def compare_epochs(shape: Shape, samples: int) -> None:
 
 
 def epochs(_: Path) -> None:
-    import nnfaithful.training.warm  # noqa: F401
-
+    nn.train(nn.fitnet(2), *problem((2, 1), 20))  # loads the kernels
     for shape, samples in SAMPLES.items():
         compare_epochs(shape, samples)
 
