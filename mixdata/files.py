@@ -49,7 +49,7 @@ def _scratch_for(path: StrPath) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
             raise
     except OSError as error:
-        if error.filename in (None, str(scratch)):
+        if error.filename is None or str(scratch) in map(str, (error.filename, error.filename2)):
             raise OSError(error.errno, error.strerror or str(error), str(target)) from None
         raise
 

@@ -87,9 +87,10 @@ def open_tiff(path: Path) -> Source:
 
     complaints = _Complaints()
     with reading(path), ExitStack() as files:
-        tiff = files.enter_context(tifffile.TiffFile(path))
         tifffile.logger().addHandler(complaints)
         try:
+            tiff = files.enter_context(tifffile.TiffFile(path))
+            complaints.messages.clear()  # a bad tag of the first page loses no slice
             pages = [page for page in tiff.pages if not _is_thumbnail(page)]
         finally:
             tifffile.logger().removeHandler(complaints)

@@ -134,11 +134,11 @@ def _unreadable_sieve(layout: Layout, first_mix: list[Cell], notation: Notation)
     """The position of a heading among the sieves that names none although a value stands under it."""
     if not any(label.kind or label.coarse_mm for label in layout.labels.values()):
         first = min(layout.labels)
-        if (
-            first
-            and notation.number(first_mix[first - 1]) == 100 > (notation.number(first_mix[first]) or 100) > 1
-        ):
-            return first - 1
+        if first and notation.number(first_mix[first - 1]) == 100:
+            heading, beside = layout.heading[1][first - 1], notation.number(first_mix[first]) or 0
+            is_no_word = is_missing(heading) or _DIGIT.search(cell_text(heading))
+            if 1 < beside < 100 or (beside == 100 and is_no_word):
+                return first - 1
         for position in range(first, max(layout.labels)):
             if position not in layout.labels and notation.number(first_mix[position]) is not None:
                 return position

@@ -20,6 +20,7 @@ from nnfaithful.porosity.training import (
     train_once,
 )
 from nnfaithful.stream import seeded_stream
+from nnfaithful.training.run import MOST_WEIGHTS
 
 SIZES = tuple(range(25, 176, 25))
 HIDDEN = tuple(range(3, 14))
@@ -94,6 +95,11 @@ def run_study(
             )
         if max(hidden) > MAX_HIDDEN:
             raise InputError(f"a study is limited to {MAX_HIDDEN} hidden nodes")
+        if (len(samples.inputs) + 2) * max(hidden) >= MOST_WEIGHTS:
+            raise InputError(
+                f"{len(samples.inputs):,} inputs and {max(hidden)} hidden nodes make over {MOST_WEIGHTS:,} "
+                "weights, too many for trainlm; is the table transposed?"
+            )
         r2, mse = np.empty((2, len(sizes), len(hidden), repeats))
         half_range = np.ptp(samples.targets) / 2
         for repeat, (training, testing) in enumerate(splits):

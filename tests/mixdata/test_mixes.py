@@ -53,6 +53,7 @@ def test_layouts_give_the_same_mixes(tmp_path, text, form):
         ("mix,16,13.2,9.5,4.75\nA,0,6,30,16", "head them 'retained'"),
         ("mix,13.2-16,4.75-9.5\nA,6,30", "gap or overlap at 13.2 mm"),
         ("mix,about 16,13.2,9.5,4.75\nA,100,94,64,48", "column 2: 'about 16' is not a sieve size"),
+        ("sieve,A\nn/a,100\n16,100\n13.2,94\n9.5,64", "cell 2: 'n/a' is not a sieve size"),
         ("retained,16,13.2,9.5,4.75,pan\nA,0,6,30,61,48", "with the pan, the retained values come to 145"),
         ("retained (g),16,13.2,9.5,4.75\nA,0,6,30,16", "masses need the pan's too"),
         ("Sieve (in),2,1,0.75,0.5\nA,100,94,64,48", "sizes are in inches"),

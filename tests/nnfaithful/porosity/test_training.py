@@ -105,6 +105,11 @@ def test_study_writes_table_9_from_its_trainings(run, tmp_path):
     assert {path.name for path in (tmp_path / "study").glob("*.png")} == {"nodes.png", "sizes.png"}
 
 
+def test_study_refuses_too_many_inputs_before_any_training(g13):
+    with pytest.raises(InputError, match="2,000 inputs and 13 hidden nodes"):
+        run_study(replace(g13, inputs=g13.inputs.repeat(500, axis=0)))
+
+
 def test_study_fits_its_sizes_to_the_data_and_scales_its_errors(g13):
     few = replace(g13, inputs=g13.inputs[:, :80], targets=g13.targets[:80])
     study = run_study(few, hidden=[3], repeats=2)
