@@ -48,10 +48,11 @@ def analyze(
     Several scans go into one folder each, and a repeated command skips those that are finished.
     """
     import ctmeso
+    from ctmeso.batch import SPECIMENS
 
     if output is None and (masks or len(scans) > 1):
         raise InputError("give -o DIR for the masks, or for the results of several scans")
-    if output and (len(scans) > 1 or (output / "specimens.csv").exists()):
+    if output and (len(scans) > 1 or (output / SPECIMENS).exists()):
         batch = ctmeso.analyze_many(
             scans,
             lambda path: reading.open(Path(path), settings.photo),

@@ -1,4 +1,4 @@
-"""The folder of results for one specimen, and for many."""
+"""The folder of results for one specimen."""
 
 import glob
 import hashlib

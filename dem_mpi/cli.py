@@ -18,7 +18,14 @@ from dem_mpi.signals import stop_at_once_on_interrupt, watcher
 from mixdata import Gradation
 from mixdata.commands import JsonFlag, make_app, run_app, to_json, warn
 from mixdata.errors import GranulabError, InputError
-from mixdata.options import PassingOption, RetainedOption, SheetOption, SievesOption, gradation_from_options
+from mixdata.options import (
+    PassingOption,
+    RetainedOption,
+    SheetOption,
+    SievesOption,
+    check_one_source,
+    gradation_from_options,
+)
 
 app = make_app("Discrete-element compaction of graded aggregate. Put `mpirun -n N` in front to use N ranks.")
 _HEAD_START_S = 1
@@ -61,8 +68,7 @@ def compact(
     as_json: JsonFlag = False,
 ) -> None:
     """Compact one specimen, split between the ranks. Rerun the command to resume from a checkpoint."""
-    if file and (retained or passing or sieves):
-        raise InputError("give either a file or --retained, --passing and --sieves, not both")
+    check_one_source(file, retained, passing, sieves)
     gradation = _mix_in(file, mix, sheet) if file else gradation_from_options(retained, passing, sieves)
     gradation, comm = _cut(gradation, finest), world()
     stop_at_once_on_interrupt("stopped")

@@ -71,6 +71,11 @@ def _parse_sieves(text: str | None) -> Sieves:
     return sizes
 
 
+def check_one_source(file: object, retained: str | None, passing: str | None, sieves: str | None) -> None:
+    if file and (retained or passing or sieves):
+        raise InputError("give either a file or --retained, --passing and --sieves, not both")
+
+
 def gradation_from_options(retained: str | None, passing: str | None, sieves: str | None = None) -> Gradation:
     """The mix that `--retained` or `--passing`, with `--sieves`, describes."""
     build: Callable[[list[float], Sieves], Gradation]

@@ -115,9 +115,8 @@ def _from_data(
 ) -> Network:
     p, t, hidden = cell2mat(P, "the inputs"), cell2mat(T, "the targets"), layer_sizes(S)
     check_not_columns(p, t)
-    if (
-        max(len(p), len(t)) > min(p.shape[1], t.shape[1]) != 2
-    ):  # else they may be ranges, or separate examples
+    # Otherwise they may be ranges, or separate examples.
+    if max(len(p), len(t)) > min(p.shape[1], t.shape[1]) != 2:
         check_same_samples(p, t)
     net = stack([*hidden, 0], _names(TF, ["tansig"] * len(hidden) + ["purelin"]), cascade)
     output = net.output

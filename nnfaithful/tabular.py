@@ -46,12 +46,12 @@ def _unnamed_columns(table: Table, count: int) -> list[str]:
     return numeric
 
 
-def _holds_fractions(table: Table, names: Sequence[str]) -> bool:
-    """Whether the table's mixes are in just these columns, and need no conversion."""
+def _plain_fractions(table: Table, names: Sequence[str]) -> Array | None:
+    """These columns' values, a column per mix, if they hold the table's mixes and need no conversion."""
     if {name for name in table.names if parse_label(name)} != set(names):
-        return False
+        return None
     x = table.numbers(names, allow_missing=True)
-    return bool((x >= 0).all() and (x.sum(axis=1) <= 1 + 1e-9).all())
+    return x.T if (x >= 0).all() and (x.sum(axis=1) <= 1 + 1e-9).all() else None
 
 
 def _read(
@@ -62,17 +62,16 @@ def _read(
     by_name = names and (table.has_header or all(name in table for name in names))
     chosen = list(names or ()) if by_name else _unnamed_columns(table, count)
     sieves = sieves_of_columns(chosen)
-    if sieves and not _holds_fractions(table, chosen):
+    if not sieves:
+        x = table.numbers(chosen, allow_missing=True).T
+    elif (fractions := _plain_fractions(table, chosen)) is not None:
+        x = fractions
+    else:
         mixes = read_mixes(path, sheet)
         x = np.array(retained_on(mixes, sieves)).T
         if len(mixes) != len(table) or not all(name in table for name in chosen):
-            return (
-                {"mix": [mix.name for mix in mixes]} | dict(zip(chosen, x.tolist(), strict=True)),
-                chosen,
-                x,
-            )
-    else:
-        x = table.numbers(chosen, allow_missing=True).T
+            converted = dict(zip(chosen, x.tolist(), strict=True))
+            return {"mix": [mix.name for mix in mixes]} | converted, chosen, x
     return {name: table.values(name, for_text=for_text) for name in table.names}, chosen, x
 
 

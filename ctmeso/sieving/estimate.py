@@ -80,7 +80,8 @@ class GradationEstimate:
     def doubtful(self, band: Band) -> list[str]:
         """The sieves at which the estimate lies outside the band, but its interval reaches the band."""
         strays = self._beyond(band, {size: [value, value] for size, value in self.passing.items()})
-        return [size for size in strays if size not in self.outside(band)]
+        outside = self.outside(band)
+        return [size for size in strays if size not in outside]
 
     def plot(self, path: StrPath, band: Band | None = None) -> None:
         from mixdata.charts import draw_gradations, saved_figure

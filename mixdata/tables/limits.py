@@ -10,7 +10,7 @@ from mixdata.files import StrPath
 from mixdata.gradation import Gradation
 from mixdata.tables.cells import Cell, Notation, cell_text, is_missing
 from mixdata.tables.layout import read_layout
-from mixdata.tables.mixes import LIMITS, read_mixes
+from mixdata.tables.mixes import LIMITS, LIMITS_DASH, read_mixes
 
 
 def _between_control_points(
@@ -42,7 +42,7 @@ def _read_limits(path: Path) -> list[Gradation]:
     lines = [[cells[place] for place, _ in sieves] for _, cells in layout.padded(layout.after)]
     ranges = [line for line in lines if any(LIMITS.fullmatch(cell_text(cell)) for cell in line)]
     if len(ranges) == 1:
-        ends = [re.split(r" *[-–~～] *", cell_text(cell)) for cell in ranges[0]]
+        ends = [re.split(LIMITS_DASH, cell_text(cell)) for cell in ranges[0]]
         lines = [[end[side] for end in ends] for side in (0, -1)]
     elif len(lines) == 2 and any(is_missing(cell) for line in lines for cell in line):
         both = [list(map(notation.number, pair)) for pair in zip(*lines, strict=True)]

@@ -17,7 +17,8 @@ from mixdata.tables.table import TOTAL_WORDS, write_table
 from mixdata.tables.workbooks import Sheet
 
 MAX_MIXES = 1_000_000
-LIMITS = re.compile(r"[\d.,]+ *[-–~～] *[\d.,]+")
+LIMITS_DASH = r" *[-–~～] *"
+LIMITS = re.compile(rf"[\d.,]+{LIMITS_DASH}[\d.,]+")
 _NAME_HEADINGS = ("name", "specimen", "mix", "sample", "id", "名称", "编号")
 _NO_MIX = re.compile(
     r"(?i)\b(min|max|lower|upper|limit|spec|tolerance)(imum|s|ification)?\b|0[.,]45|上限|下限"

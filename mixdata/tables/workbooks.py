@@ -111,9 +111,8 @@ def write_workbook(
                 max(len(str(heading.value)) + 2, 10), 40
             )
     with atomic_path(path) as scratch:
-        book.save(
-            packed := io.BytesIO()
-        )  # a zip file that fails on disk complains again when it is collected
+        packed = io.BytesIO()  # a zip file that fails on disk complains again when it is collected
+        book.save(packed)
         scratch.write_bytes(packed.getbuffer())
 
 

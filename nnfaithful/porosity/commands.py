@@ -13,6 +13,7 @@ from mixdata.options import (
     RetainedOption,
     SheetOption,
     SievesOption,
+    check_one_source,
     gradation_from_options,
     parse_numbers,
 )
@@ -65,8 +66,7 @@ def porosity(
     from nnfaithful.porosity import reports
     from nnfaithful.porosity.prediction import Prediction, predict_each
 
-    if file and (retained or passing or sieves):
-        raise InputError("give either a file or --retained, --passing and --sieves, not both")
+    check_one_source(file, retained, passing, sieves)
     if output:
         check_table_output(output, inputs=[file])
     mixes = (

@@ -1,7 +1,7 @@
 import pytest
 
 from mixdata import Gradation, InputError, band, read_mixes, write_mixes
-from mixdata.tables import read_band, write_grid
+from mixdata.tables import read_band, read_retained, write_grid
 
 A = Gradation.from_retained([6, 30, 16, 33])
 B = Gradation.from_retained([0, 25, 12.5, 27])
@@ -106,3 +106,10 @@ def test_a_band_from_its_limits_or_control_points(tmp_path, text):
         (1, 0.9, 0.28, 0.28, 0.28),
         (1, 1, 0.9, 0.9, 0.58),
     )
+
+
+def test_retained_columns_are_found_from_passing_values(tmp_path):
+    (tmp_path / "m.csv").write_text("mix,16,13.2,9.5,4.75,2.36\nA,100,94,64,48,15")
+    names = ["retained_9.5-16", "retained_2.36-9.5"]
+    assert read_retained(tmp_path / "m.csv", names) == [pytest.approx((0.36, 0.49))]
+    assert read_retained(tmp_path / "m.csv", ["binder"]) is None
